@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from monai_uda.grid import markdown_tables, read_grids, write_tables
+from monai_uda.grid.tables import join_table
 
 RESULTS = Path(__file__).parent / "results" / "papers"
 PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("papers.md", "trust.md")]
@@ -27,8 +28,7 @@ def measurement_table(name: str) -> str:
     else:
         sets = results["agreement"] if name == "agreement" else {"Canon": results["disc"]}
         lines = _by_column(sets, [": ICC", ": bias (95% limits)"], _agreement)
-    heading, *body = ("| " + " | ".join(map(str, line)) + " |" for line in lines)
-    return "\n".join([heading, "|---" * len(lines[0]) + "|", *body])
+    return join_table(lines)
 
 
 def _by_column(groups: dict[str, dict], headings: list[str], cells: Callable[[dict], list[str]]) -> list[list[str]]:

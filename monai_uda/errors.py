@@ -22,16 +22,20 @@ class TrainingDiverged(Exception):
     """A loss stopped being a finite number."""
 
 
+def innermost(error: BaseException) -> BaseException:
+    """What is inside the layers of RuntimeError that MONAI's configs and `Compose` put around an error."""
+    while isinstance(error, RuntimeError) and error.__cause__:
+        error = error.__cause__
+    return error
+
+
 @contextmanager
 def unwrapped() -> Iterator[None]:
-    """Re-raise our errors from inside the layers of RuntimeError that MONAI's configs and `Compose` put around them."""
+    """Re-raise our own errors without MONAI's layers."""
     try:
         yield
     except RuntimeError as error:
-        cause: BaseException | None = error
-        while isinstance(cause, RuntimeError):
-            cause = cause.__cause__
-        if isinstance(cause, InputError | TrainingDiverged | OSError):
+        if isinstance(cause := innermost(error), InputError | TrainingDiverged | OSError):
             raise cause from None
         raise
 

@@ -109,6 +109,8 @@ def test_only_a_ceiling_learns_from_the_targets_labels_and_never_from_those_it_i
         ({"rows": [{"method": "dann"}]}, "not a valid row.*'name'"),
         ({"rows": [{"name": "a", "method": "magic"}]}, "unknown method 'magic'"),
         ({"metrics": ["f2"]}, "unknown metric 'f2'"),
+        ({"rows": [{"name": "a"}, {"name": "a", "method": "dann"}]}, "two rows are called 'a'"),
+        ({"tasks": [{"source": "A", "target": "B", "test": test} for test in "CD"]}, "two tasks are called 'A to B'"),
         ({"tasks": []}, "tasks must be a list"),
     ],
 )

@@ -74,7 +74,7 @@ def test_resizing_brings_the_field_to_the_working_span():
 def test_a_view_puts_things_back_where_they_were(y, x, side, size):
     spot = np.float32(np.exp(-((np.indices((300, 400)) - [[[y]], [[x]]]) ** 2).sum(0) / 50))[None]
     view = T.View.square((300, 400), x + 10, y - 10, side, size)
-    moments = cv2.moments(view.restore(view.take(spot, border=cv2.BORDER_CONSTANT))[0])
+    moments = cv2.moments(view.restore(view.take(spot))[0])
     assert (moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]) == pytest.approx((x, y), abs=0.25)
 
 

@@ -14,9 +14,10 @@ from torch import Tensor, nn
 from monai_uda.data import list_labelled, list_unlabelled, read_disc_cup_label
 from monai_uda.data.layouts import Sample
 from monai_uda.losses import RegionLoss
+from monai_uda.measures.disc import DISC_SHARE
 from monai_uda.transforms import FieldOfView, LoadFundus
 from monai_uda.transforms.augment import log_uniform, smooth_noise
-from monai_uda.transforms.survey import DISC_SHARE, OPTOS_SPANS, SIDE
+from monai_uda.transforms.survey import OPTOS_SPANS, SIDE
 from monai_uda.transforms.view import thumbnail
 from training.helper import train_helper
 from training.synthesis import cut, draw_eyelid, draw_lesions, frame, place

@@ -9,8 +9,8 @@ from PIL import Image
 from monai_uda.data import write_atomically, write_mask
 from monai_uda.errors import InputError
 from monai_uda.inferers import Pipeline
+from monai_uda.measures import convex_blob
 from monai_uda.shipped import MODELS, find_bundle
-from monai_uda.transforms.disc_cup import convex_blob
 from monai_uda.workflows import load_pipeline
 
 

@@ -11,7 +11,7 @@ from monai_uda.data import read_artery_vein_label, read_disc_cup_label
 from monai_uda.data.limits import check_size
 from monai_uda.data.reader import read_pixels
 from monai_uda.errors import InputError
-from monai_uda.transforms.disc_cup import convex_blob
+from monai_uda.measures import convex_blob
 
 VOLUME_SUFFIXES = (".nii.gz", ".nii", ".nrrd")
 
@@ -21,22 +21,21 @@ def read_submission(path: Path, label_info: list[dict], shape: tuple[int, ...]) 
     if path.suffix == ".xml":
         regions = _read_polygons(path, shape)
     else:
-        values = _read_volume(path) if path.name.endswith(VOLUME_SUFFIXES) else read_pixels(path).max(2)
+        picture = None if path.name.endswith(VOLUME_SUFFIXES) else read_pixels(path)
+        values = _read_volume(path) if picture is None else picture.max(2)
         if values.shape != tuple(shape):
             found = " x ".join(map(str, values.shape[::-1]))
             raise InputError(f"the label is {found}, but its image is {shape[1]} x {shape[0]}")
-        if _is_red_and_blue(path):
+        if picture is not None and _is_red_and_blue(picture):
             regions = dict(zip(("artery", "vein"), read_artery_vein_label(path) > 0, strict=True))
         else:
             regions = _named(values, label_info) if label_info else _recognised(values, path)
     return {name.casefold(): mask for name, mask in regions.items() if mask.any()}
 
 
-def _is_red_and_blue(path: Path) -> bool:
+def _is_red_and_blue(picture: np.ndarray) -> bool:
     """Whether a picture holds thin lines in both of RITE's colours."""
-    if path.name.endswith(VOLUME_SUFFIXES):
-        return False
-    red, green, blue = read_pixels(path).transpose(2, 0, 1) > 127
+    red, green, blue = picture.transpose(2, 0, 1) > 127
     artery, vein = red & ~green & ~blue, blue & ~green & ~red
     return bool(artery.any() and vein.any() and not _is_solid(artery | vein))
 

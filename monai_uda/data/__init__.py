@@ -6,6 +6,7 @@ from monai_uda.data.labels import (
     UNKNOWN,
     read_artery_vein_label,
     read_disc_cup_label,
+    read_matching,
     read_valid_region,
     read_vessel_label,
 )
@@ -27,6 +28,7 @@ __all__ = [
     "read_artery_vein_label",
     "read_disc_cup_label",
     "read_image",
+    "read_matching",
     "read_valid_region",
     "read_vessel_label",
     "write_atomically",

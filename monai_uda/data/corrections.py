@@ -5,7 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from monai_uda.data.masks import MaskFormat
+from monai_uda.data.limits import check_same_size
+from monai_uda.data.masks import VALID_REGION, MaskFormat
 from monai_uda.data.reader import read_pixels
 from monai_uda.errors import InputError
 
@@ -20,8 +21,7 @@ def read_mask(path: Path, mask_format: MaskFormat, shape: tuple[int, ...]) -> np
     A soft brush's edge between two classes goes to the nearer. Any other colour is refused, and not guessed at.
     """
     pixels, count = read_pixels(path), len(mask_format.values)
-    if pixels.shape[:2] != tuple(shape):
-        raise InputError(f"is {pixels.shape[1]} x {pixels.shape[0]}, but its image is {shape[1]} x {shape[0]}", path)
+    check_same_size(pixels.shape[:2], shape, path)
     if 0 < pixels.max() < _NEAR:
         classes, strangers = pixels[..., 0].astype(np.uint8), pixels.max(2) >= count
     else:
@@ -31,7 +31,7 @@ def read_mask(path: Path, mask_format: MaskFormat, shape: tuple[int, ...]) -> np
         found = f"has the colour {tuple(pixels[row, column].tolist())} at x {column}, y {row}"
         raise InputError(f"{found}, but may hold only {_legend(mask_format)}", path)
     border = np.concatenate([classes[0], classes[-1], classes[:, 0], classes[:, -1]])
-    if mask_format.name == "valid_region":
+    if mask_format is VALID_REGION:
         if not classes.any():
             raise InputError("marks no retina", path)
     elif np.mean(border > 0) > 0.5:

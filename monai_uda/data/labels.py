@@ -1,10 +1,12 @@
 """Reading what people drew, in whichever convention they saved it. Each reader returns (regions, H, W)."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from monai_uda.data.limits import check_same_size
 from monai_uda.data.reader import read_pixels
 from monai_uda.errors import InputError
 
@@ -13,6 +15,13 @@ UNKNOWN = -1
 
 _LARGEST_CLASS_INDEX = 8
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+def read_matching(read: Callable[[Path], np.ndarray], path: Path, shape: tuple[int, ...]) -> np.ndarray:
+    """A drawing, which must be the size of its photograph."""
+    drawing = read(path)
+    check_same_size(drawing.shape[1:], shape, path)
+    return drawing
 
 
 def read_vessel_label(path: str | Path) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The largest image that is read at all."""
+"""The sizes that an image, and a drawing on it, may have."""
 
 from pathlib import Path
 
@@ -11,3 +11,8 @@ TOO_LARGE = f"too large: over {MAX_PIXELS // 1_000_000} megapixels"
 def check_size(pixels: int, path: Path) -> None:
     if pixels > MAX_PIXELS:
         raise InputError(TOO_LARGE, path)
+
+
+def check_same_size(drawing: tuple[int, ...], image: tuple[int, ...], path: Path) -> None:
+    if tuple(drawing) != tuple(image):
+        raise InputError(f"is {drawing[1]} x {drawing[0]}, but its image is {image[1]} x {image[0]}", path)

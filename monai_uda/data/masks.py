@@ -69,6 +69,9 @@ class MaskFormat:
         return Image.fromarray(classes) if self.coloured else self.encode(classes)
 
 
+VALID_REGION = MaskFormat("valid_region", (0, 255), {"valid_region": (255, 255, 255)}, outlined=True)
+
+
 def write_mask(mask: Image.Image, path: Path, like: Path | None = None) -> None:
     """As PNG or, if `path` says so, as NIfTI on the grid of the photograph `like`."""
     with write_atomically(path) as partial:

@@ -156,6 +156,9 @@ def read_grids(config: str | Path, overrides: dict | None = None, including: Seq
     if unknown := [metric for metric in grid.metrics if metric not in METRICS]:
         raise InputError(f"unknown metric {unknown[0]!r}: choose from {', '.join(METRICS)}", path)
     tasks, rows = [_build(Task, task, path) for task in grid.tasks], [_build(Row, row, path) for row in grid.rows]
+    for kind, names in {"tasks": [task.title for task in tasks], "rows": [row.name for row in rows]}.items():
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"two {kind} are called {repeated[0]!r}: give each a name of its own", path)
     grid = replace(grid, name=_slug(grid.name), tasks=tasks, rows=rows)
     find_bundle(grid.model)
     list(grid.runs())  # an unknown method or recipe is a mistake in the file, and not a failed run

@@ -1,20 +1,25 @@
 """A grid's records as Markdown tables and a plot."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
 from monai_uda.data import write_atomically
-from monai_uda.grid.plan import METRICS, Grid, Row, Task
+from monai_uda.grid.plan import METRICS, Grid, Task
 from monai_uda.grid.records import read_record
 from monai_uda.report.plots import plot_scores
+
+Cells = dict[tuple[str, str], list[dict]]
+"""The records of each seed, by task and row."""
 
 
 def write_tables(grid: Grid, output: Path) -> Path:
     """Write `NAME.md` and `NAME.png` from whichever runs have ended."""
+    cells = _read_cells(grid, output)
     scores = {
         METRICS[metric]: {
-            task.title: {row.name: _scores(_records(grid, task, row, output), metric) for row in grid.rows}
+            task.title: {row.name: _scores(cells[task.title, row.name], metric) for row in grid.rows}
             for task in grid.tasks
         }
         for metric in grid.metrics
@@ -32,32 +37,43 @@ def markdown_tables(grid: Grid, output: Path, metric: str | None = None) -> str:
 
     A cell is the mean over seeds ± their standard deviation, and then any published figure in brackets.
     """
+    cells = _read_cells(grid, output)
     if metric:
-        return _table(grid, METRICS[metric], [(task.title, task, metric) for task in grid.tasks], output)
+        return _table(grid, METRICS[metric], [(task.title, task, metric) for task in grid.tasks], cells)
     return "\n\n".join(
-        _table(grid, task.title, [(METRICS[metric], task, metric) for metric in grid.metrics], output)
+        _table(grid, task.title, [(METRICS[metric], task, metric) for metric in grid.metrics], cells)
         for task in grid.tasks
     )
 
 
-def _table(grid: Grid, corner: str, columns: list[tuple[str, Task, str]], output: Path) -> str:
-    lines = [[corner, *(heading for heading, _, _ in columns), "Notes"]]
-    several_tasks = len({task.title for _, task, _ in columns}) > 1
-    for row in grid.rows:
-        cells, notes = [], []
-        for _, task, metric in columns:
-            records, published = _records(grid, task, row, output), task.published.get(row.name, {}).get(metric)
-            cells.append(_cell(_scores(records, metric)) + ("" if published is None else f" [{published:.3f}]"))
-            notes += [f"{task.title}: {note}" if several_tasks else note for note in _notes(records)]
-        lines.append([row.name, *cells, "; ".join(dict.fromkeys(notes))])
-    if not any(line[-1] for line in lines[1:]):
-        lines = [line[:-1] for line in lines]
-    heading, *body = ("| " + " | ".join(map(_text, line)) + " |" for line in lines)
+def join_table(lines: Sequence[Sequence[object]]) -> str:
+    """The first line is the heading. Cells are already Markdown."""
+    heading, *body = ("| " + " | ".join(map(str, line)) + " |" for line in lines)
     return "\n".join([heading, "|---" * len(lines[0]) + "|", *body])
 
 
-def _records(grid: Grid, task: Task, row: Row, output: Path) -> list[dict]:
-    return [read_record(output, run) or {"status": "not run", "metrics": {}} for run in grid.cell(task, row)]
+def _table(grid: Grid, corner: str, columns: list[tuple[str, Task, str]], cells: Cells) -> str:
+    lines = [[corner, *(heading for heading, _, _ in columns), "Notes"]]
+    several_tasks = len({task.title for _, task, _ in columns}) > 1
+    for row in grid.rows:
+        figures, notes = [], []
+        for _, task, metric in columns:
+            records, published = cells[task.title, row.name], task.published.get(row.name, {}).get(metric)
+            figures.append(_cell(_scores(records, metric)) + ("" if published is None else f" [{published:.3f}]"))
+            notes += [f"{task.title}: {note}" if several_tasks else note for note in _notes(records)]
+        lines.append([row.name, *figures, "; ".join(dict.fromkeys(notes))])
+    if not any(line[-1] for line in lines[1:]):
+        lines = [line[:-1] for line in lines]
+    return join_table([[_text(cell) for cell in line] for line in lines])
+
+
+def _read_cells(grid: Grid, output: Path) -> Cells:
+    absent = {"status": "not run", "metrics": {}}
+    return {
+        (task.title, row.name): [read_record(output, run) or absent for run in grid.cell(task, row)]
+        for task in grid.tasks
+        for row in grid.rows
+    }
 
 
 def _scores(records: list[dict], metric: str) -> list[float]:

@@ -4,9 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from monai_uda.measures import connected_share, mean_width
+from monai_uda.measures import connected_share, convex_blob, mean_width
 from monai_uda.metrics import dice
-from monai_uda.transforms.disc_cup import convex_blob
 
 
 class Anatomy(Protocol):

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from monai_uda.data import read_matching
 from monai_uda.guard.anatomy import Anatomy
 from monai_uda.inferers import Pipeline, average_views, predict_view
 from monai_uda.metrics import dice
 from monai_uda.transforms import RandDegraded
-from monai_uda.transforms.load import read_matching
 
 _SIDE = 576
 _TEACHER_VIEWS = (((), 0.85), ((3,), 1.0), ((), 1.2), ((3,), 0.92))
@@ -42,7 +42,7 @@ def compare(
     """
     data = pipelines[0].prepare(sample)
     results = [pipeline.conclude(pipeline.infer(data)) for pipeline in pipelines]
-    images = _middle(torch.as_tensor(data["image"])[None]).to(next(pipelines[0].network.parameters()).device)
+    images = _middle(torch.as_tensor(data["image"])[None]).to(pipelines[0].network.device)
     networks = [partial(pipeline.inferer, network=pipeline.network) for pipeline in pipelines]
     stride = pipelines[0].network.stride
     averaged = (average_views(networks[0], images, stride, _TEACHER_VIEWS) > 0.5).float()

@@ -11,7 +11,7 @@ from ignite.engine import Events
 from torch import nn
 from tqdm import tqdm
 
-from monai_uda.data import read_image
+from monai_uda.data import read_image, read_matching
 from monai_uda.data.layouts import Sample
 from monai_uda.engines import Trainer
 from monai_uda.errors import blaming
@@ -19,7 +19,7 @@ from monai_uda.guard import Division, Evidence, compare, find_collapse, judge
 from monai_uda.guard.anatomy import Anatomy
 from monai_uda.inferers import Pipeline
 from monai_uda.report import AdaptationPage
-from monai_uda.transforms.load import LoadFundus, read_matching
+from monai_uda.transforms import LoadFundus
 
 logger = logging.getLogger(__name__)
 

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from monai_uda.data import MaskFormat, is_edited, read_image, write_mask
+from monai_uda.data.masks import VALID_REGION
 from monai_uda.data.medical import is_nifti
 from monai_uda.report import (
     entropy_layer,
@@ -19,7 +20,6 @@ from monai_uda.report import (
     write_picture,
 )
 
-VALID_REGION = MaskFormat("valid_region", (0, 255), {"valid_region": (255, 255, 255)}, outlined=True)
 _PIXELS_PER_SPAN = 1000
 _LONGEST_PICTURE = 2000
 

@@ -11,8 +11,9 @@ import numpy as np
 from monai_uda.data import MaskFormat, is_edited
 from monai_uda.data.corrections import read_mask
 from monai_uda.data.header import Header
+from monai_uda.data.masks import VALID_REGION
 from monai_uda.errors import InputError
-from monai_uda.handlers.image_files import VALID_REGION, ImageFiles
+from monai_uda.handlers.image_files import ImageFiles
 from monai_uda.handlers.records import file_hash
 from monai_uda.measures import Setting, measure_eye
 

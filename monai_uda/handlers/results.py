@@ -9,15 +9,17 @@ from ignite.engine import Events
 
 from monai_uda.data.header import read_header
 from monai_uda.data.layouts import MARKER, Sample
+from monai_uda.data.masks import VALID_REGION
 from monai_uda.engines import Outcome, Segmenter, SegmenterEvents
 from monai_uda.engines.hardware import gather, rank_and_world_size
 from monai_uda.errors import InputError
-from monai_uda.handlers.image_files import VALID_REGION, ImageFiles, folder_names
+from monai_uda.handlers.image_files import ImageFiles, folder_names
 from monai_uda.handlers.measuring import Case, checksum
 from monai_uda.handlers.records import Records
 from monai_uda.handlers.summary import PAGE, TABLE, Summary
 from monai_uda.measures import Setting
 from monai_uda.measures.eye import MASK_REASONS, is_from_masks
+from monai_uda.transforms import Qualityd
 
 
 class ResultsWriter:
@@ -120,5 +122,6 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
 
 
 def _setting(sample: Sample, results: list[dict]) -> Setting:
-    known = {key: result[key] for result in results for key in ("wide", "poor", "min_diameter") if key in result}
+    known = {key: result[key] for result in results for key in ("wide", "min_diameter") if key in result}
+    known["poor"] = any(Qualityd.reason in result.get("review", ()) for result in results)
     return Setting(float(results[0]["span"]), header=read_header(sample["image"], sample.get("columns")), **known)

@@ -12,6 +12,7 @@ from ignite.engine import Events
 from monai_uda.data import (
     read_artery_vein_label,
     read_disc_cup_label,
+    read_matching,
     read_valid_region,
     read_vessel_label,
     write_atomically,
@@ -27,7 +28,6 @@ from monai_uda.metrics import (
     score_disc_and_cup,
 )
 from monai_uda.report import plot_bland_altman, plot_curve
-from monai_uda.transforms.load import read_matching
 
 
 class Scorer:

@@ -1,5 +1,6 @@
 """Measurements: arrays in, numbers out."""
 
+from monai_uda.measures.blobs import convex_blob
 from monai_uda.measures.calibre import knudtson
 from monai_uda.measures.disc import assess_disc, measure_disc_and_cup
 from monai_uda.measures.edges import beyond_the_edge
@@ -15,6 +16,7 @@ __all__ = [
     "assess_disc",
     "beyond_the_edge",
     "connected_share",
+    "convex_blob",
     "knudtson",
     "mean_width",
     "measure_disc_and_cup",

@@ -5,6 +5,8 @@ import math
 import cv2
 import numpy as np
 
+DISC_SHARE = 0.135
+"""A typical disc's diameter, as a share of the span."""
 _NAMES = (
     "vertical_cdr",
     "horizontal_cdr",

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from monai_uda.data.header import Header
+from monai_uda.measures.blobs import largest_piece
 from monai_uda.measures.disc import DISC_REASONS, NO_DISC, PARTLY_SEEN, assess_disc, nasal_and_temporal_rims
 from monai_uda.measures.fovea import Landmarks, find_landmarks, name_view
 from monai_uda.measures.ruler import UNITS, Ruler
@@ -73,8 +74,8 @@ def measure_eye(
 def _disc_and_eye(
     regions: Mapping[str, np.ndarray], valid: np.ndarray, picture: np.ndarray, setting: Setting
 ) -> tuple[dict[str, Any], list[str]]:
-    disc = _largest_piece(regions["disc"])
-    cup = _largest_piece(regions["cup"]) & disc
+    disc = largest_piece(regions["disc"])
+    cup = largest_piece(regions["cup"]) & disc
     assessed, reason = assess_disc(disc, cup, valid, setting.min_diameter)
     measures: dict[str, Any] = dict(assessed)
     seen, view, header, review = Landmarks(), None, setting.header, [reason] if reason else []
@@ -97,11 +98,3 @@ def _landmarks(picture: np.ndarray, valid: np.ndarray, centre: tuple, diameter: 
     disc = *((np.array(centre) + 0.5) * zoom - 0.5), diameter * zoom
     eye, fovea = find_landmarks(np.ascontiguousarray(picture[..., 1]), small, disc, span * zoom)
     return Landmarks(eye, fovea and (float(fovea[0] + 0.5) / zoom - 0.5, float(fovea[1] + 0.5) / zoom - 0.5))
-
-
-def _largest_piece(mask: np.ndarray) -> np.ndarray:
-    """A grader's stray dot would otherwise stretch a disc or a cup."""
-    piece = np.zeros(mask.shape, np.uint8)
-    if outlines := cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        cv2.drawContours(piece, [max(outlines, key=cv2.contourArea)], -1, (1,), cv2.FILLED)
-    return piece

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from monai_uda.measures.disc import DISC_SHARE
+
 Point = tuple[float, float]
 
 _UNIT = 24
@@ -33,7 +35,7 @@ def find_landmarks(green: np.ndarray, valid: np.ndarray, disc: tuple[float, ...]
     """
     x, y, diameter = disc
     # A small disc is no nearer to its fovea than a large one, so the field's size has a say.
-    unit = diameter * float(np.clip(math.sqrt(0.135 * span / diameter), 0.8, 1.3))
+    unit = diameter * float(np.clip(math.sqrt(DISC_SHARE * span / diameter), 0.8, 1.3))
     around = _Surroundings(_cut(green, x, y, unit), _cut(valid * np.uint8(255), x, y, unit) > 252)
     if not around.inside.any():
         return Landmarks()

@@ -6,7 +6,7 @@ import torch
 from monai.transforms import MapTransform
 from scipy.special import expit
 
-from monai_uda.measures import assess_disc
+from monai_uda.measures import assess_disc, convex_blob
 
 
 class DiscCupMaskd(MapTransform):
@@ -36,10 +36,3 @@ class DiscCupMaskd(MapTransform):
             "review": [*data.get("review", ()), *filter(None, [reason])],
             "min_diameter": self.min_diameter,
         }
-
-
-def convex_blob(mask: np.ndarray) -> np.ndarray:
-    blob = np.zeros(mask.shape, np.uint8)
-    if outlines := cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        cv2.fillConvexPoly(blob, cv2.convexHull(max(outlines, key=cv2.contourArea)), (1,))
-    return blob

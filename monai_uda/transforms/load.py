@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from monai.transforms import MapTransform, Transform
 
-from monai_uda.data import read_image, read_valid_region
-from monai_uda.errors import InputError
+from monai_uda.data import read_image, read_matching, read_valid_region
 
 
 class LoadFundus(Transform):
@@ -32,11 +31,3 @@ class LoadFundusd(MapTransform):
             if isinstance(path := data.get(key), str | Path):
                 data[key] = read_matching(read, Path(path), image.shape[1:])
         return data
-
-
-def read_matching(read: Callable[[Path], np.ndarray], path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    """A drawing, which must be the size of its photograph."""
-    drawing = read(path)
-    if drawing.shape[1:] != tuple(shape):
-        raise InputError(f"is {drawing.shape[2]} x {drawing.shape[1]}, but its image is {shape[1]} x {shape[0]}", path)
-    return drawing

@@ -10,9 +10,10 @@ import torch
 from monai.transforms import MapTransform, Transform
 from scipy.special import expit
 
+from monai_uda.measures.disc import DISC_SHARE
 from monai_uda.networks import UNet
 from monai_uda.transforms.memo import Memo
-from monai_uda.transforms.survey import DISC_SHARE, run_helper
+from monai_uda.transforms.survey import run_helper
 from monai_uda.transforms.view import View, thumbnail
 
 CLOSE_UP = 96

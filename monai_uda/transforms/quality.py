@@ -13,7 +13,7 @@ _SPAN = 448
 class Qualityd(Transform):
     """Adds `quality` to the row's `measures`, and a reason for `review` if it is under `threshold`."""
 
-    column, subject, flag = "quality", "image", "poor"
+    column, reason = "quality", "poor image quality (blurred, hazy or dark)"
     halfway = 0.15
     """The visibility that scores 0.5."""
 
@@ -24,9 +24,9 @@ class Qualityd(Transform):
         visibility = self.visibility(data)
         score = None if visibility is None else visibility / (visibility + self.halfway)
         poor = bool(score is not None and score < self.threshold)
-        review = [*data.get("review", ()), *[f"poor {self.subject} quality (blurred, hazy or dark)"] * poor]
+        review = [*data.get("review", ()), *[self.reason] * poor]
         measures = data.get("measures", {}) | {self.column: score}
-        return data | {"measures": measures, "review": review, self.flag: poor}
+        return data | {"measures": measures, "review": review}
 
     def visibility(self, data: dict) -> float | None:
         """Of a wide view, only the middle: its periphery holds few vessels however sharp it is."""
@@ -41,7 +41,7 @@ class Qualityd(Transform):
 class DiscQualityd(Qualityd):
     """The same as `disc_quality`, on the crop around the disc."""
 
-    column, subject, flag = "disc_quality", "disc", "poor_disc"
+    column, reason = "disc_quality", "poor disc quality (blurred, hazy or dark)"
     halfway = 0.2
 
     def visibility(self, data: dict) -> float | None:

@@ -15,8 +15,6 @@ from monai_uda.transforms.memo import Memo
 from monai_uda.transforms.view import resize, thumbnail
 
 SIDE = 256
-DISC_SHARE = 0.135
-"""A typical disc's diameter, as a share of the span."""
 OPTOS_SPANS = 3.6
 """Spans across a whole Optos frame."""
 _DOUBT = "may not be a fundus photograph"
@@ -86,5 +84,5 @@ def run_helper(network: UNet, pixels: np.ndarray, canvas: int) -> np.ndarray:
     pads = [max(canvas, -(-length // network.stride) * network.stride) - length for length in pixels.shape[:2]]
     top, left = pads[0] // 2, pads[1] // 2
     padded = np.pad(pixels.transpose(2, 0, 1), ((0, 0), (top, pads[0] - top), (left, pads[1] - left)))
-    images = torch.from_numpy(RelativeBrightness()(padded))[None].to(next(network.parameters()).device)
+    images = torch.from_numpy(RelativeBrightness()(padded))[None].to(network.device)
     return network(images)[0, :, top : top + pixels.shape[0], left : left + pixels.shape[1]].cpu().numpy()

@@ -47,14 +47,14 @@ class View:
         """Indexes the part of a (C, H, W) photograph that is inside the box."""
         return slice(None), *self._overlap()[0]
 
-    def take(self, image: np.ndarray, enlarge: int = cv2.INTER_CUBIC, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+    def take(self, image: np.ndarray, enlarge: int = cv2.INTER_CUBIC) -> np.ndarray:
         """(C, H, W) in the photograph to float32 (C, *shape)."""
         in_image, in_box = self._overlap()
         rows, columns = in_box
         margins = (rows.start, self.height - rows.stop, columns.start, self.width - columns.stop)
         planes = [plane[in_image].astype(np.float32) for plane in np.asarray(image)]
         if any(margins):
-            planes = [cv2.copyMakeBorder(plane, *margins, border) for plane in planes]
+            planes = [cv2.copyMakeBorder(plane, *margins, cv2.BORDER_REPLICATE) for plane in planes]
         resized = [resize(plane, self.shape, enlarge) for plane in planes]
         return np.stack(resized) if len(resized) > 1 else resized[0][None]  # stacking copies, which shows at 16 Mpx
 

@@ -12,7 +12,7 @@ from typing import Any
 from monai_uda.data.configs import read_file
 from monai_uda.data.layouts import Folders, as_paths
 from monai_uda.engines import choose_device
-from monai_uda.errors import InputError, TrainingDiverged
+from monai_uda.errors import InputError, TrainingDiverged, innermost
 from monai_uda.grid import Run, read_grids, read_record, write_record, write_tables
 from monai_uda.grid.plan import METRICS
 from monai_uda.handlers.bundle_writer import WEIGHTS
@@ -95,9 +95,7 @@ def _attempt(run: Run, find_set: Callable[[str], Path], output: Path, device: st
         outcome = {"status": "failed", "reason": where + error.reason}
     except Exception as error:  # a researcher's own method may raise anything
         logger.exception("%s failed", run.name)
-        cause: BaseException = error
-        while isinstance(cause, RuntimeError) and cause.__cause__:  # MONAI wraps whatever a config's component raises
-            cause = cause.__cause__
+        cause = innermost(error)
         outcome = {"status": "failed", "reason": f"{type(cause).__name__}: {getattr(cause, 'strerror', cause)}"}
     return outcome | {"seconds": round(perf_counter() - started, 1)}
 

@@ -3,8 +3,10 @@
 import json
 import logging
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from time import perf_counter
+from timeit import timeit
 from typing import Any
 
 from ignite.engine import Events
@@ -36,11 +38,24 @@ class Estimator:
     def _training(self, run: Run) -> float:
         kind = [run.model, bool(run.target), [overlay for overlay in run.overlays if "seed" not in overlay]]
         step, steps = self._once(kind, lambda: self._time_a_step(run))
+        seconds = self._reading(run) + step * steps if self._is_new(run.bundle_name(adapted=False)) else 0.0
+        return seconds + step * _ADAPTATION_STEPS * self._is_new(run.bundle_name(adapted=True))
+
+    def _is_new(self, bundle: str) -> bool:
+        new = bundle not in self.counted and not (self.bundles / bundle / "models").exists()
+        self.counted.add(bundle)
+        return new
+
+    def _reading(self, run: Run) -> float:
+        """Preparing the training images. The first run to read a set pays for what the helper networks remember."""
+        sets = {run.source: list_labelled(self.find_set(run.source), run.setting("split"))}
+        sets |= {run.target: list_unlabelled(self.find_set(run.target), "train")} if run.target else {}
         seconds = 0.0
-        for name, count in {run.bundle_name(True): _ADAPTATION_STEPS, run.bundle_name(False): steps}.items():
-            if name not in self.counted and not (self.bundles / name / "models").exists():
-                self.counted.add(name)
-                seconds += step * count
+        for name, samples in sets.items():
+            kind = [run.model, name, "label" in samples[-1], run.setting("scale")]
+            is_first = json.dumps(kind) not in self.timings
+            first, later = self._once(kind, partial(self._time_reading, run, samples[-1]))
+            seconds += len(samples) * (first if is_first else later)
         return seconds
 
     def _scoring(self, run: Run) -> float:
@@ -67,6 +82,11 @@ class Estimator:
         trainer.logger = logging.Logger("unheard", logging.CRITICAL)  # the real run reports any failure
         trainer.run()
         return (times[-1] - times[0]) / max(len(times) - 1, 1), parser["epochs"] * parser["epoch_length"]
+
+    def _time_reading(self, run: Run, sample: dict) -> tuple[float, float]:
+        parser = read_config(find_bundle(run.model), CONFIGS["training"], run.overlays, {"device": self.device})
+        prepare = partial(build(parser, "training", "train#preprocessing"), sample)
+        return timeit(prepare, number=1), timeit(prepare, number=1)
 
     def _time_an_image(self, run: Run, sample: dict) -> float:
         settings = {"scale": run.setting("scale"), "device": self.device}

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from monai_uda.data import MaskFormat
+from monai_uda.data import MaskFormat, read_matching
 from monai_uda.data.table import readable
 from monai_uda.errors import InputError, blaming
 from monai_uda.inferers import Pipeline
@@ -16,7 +16,6 @@ from monai_uda.report import entropy_layer, mask_layers, overlay
 from monai_uda.report.figures import busiest_squares, draw_channels, draw_comparison, draw_entropy
 from monai_uda.shipped import find_bundle
 from monai_uda.transforms import LoadFundus
-from monai_uda.transforms.load import read_matching
 from monai_uda.workflows.config import read_config
 from monai_uda.workflows.running import CONFIGS, build
 from monai_uda.workflows.segmentation import load_pipeline

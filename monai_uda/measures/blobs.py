@@ -1,0 +1,24 @@
+"""One solid shape from a boolean (H, W) mask, as 0 and 1. A stray dot would otherwise stretch a disc or a cup."""
+
+import cv2
+import numpy as np
+
+
+def largest_piece(mask: np.ndarray) -> np.ndarray:
+    return _fill_largest(mask, convex=False)
+
+
+def convex_blob(mask: np.ndarray) -> np.ndarray:
+    """The convex hull of the largest piece."""
+    return _fill_largest(mask, convex=True)
+
+
+def _fill_largest(mask: np.ndarray, convex: bool) -> np.ndarray:
+    blob = np.zeros(mask.shape, np.uint8)
+    if outlines := cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        outline = max(outlines, key=cv2.contourArea)
+        if convex:
+            cv2.fillConvexPoly(blob, cv2.convexHull(outline), (1,))
+        else:
+            cv2.fillPoly(blob, [outline], (1,))
+    return blob
