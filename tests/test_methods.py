@@ -59,6 +59,21 @@ def test_transfer_normalisation_bridges_a_shift_that_defeats_source_only():
     assert toy_dice(trained(TransferNormalisation(), steps=80).trained, offset=3, gain=0.3) > 0.75
 
 
+@pytest.mark.parametrize("norm", ["batch", "domain", ("transfer", {"anchor": 1})])
+def test_the_supervised_loss_never_reaches_the_target_images(norm):
+    step = toy_step(UNet(1, 1, (8, 8), norm=norm))
+    images = [step.source_images.requires_grad_(), step.target_images.requires_grad_()]
+    source, target = torch.autograd.grad(RegionLoss()(step.source.logits, step.source_labels), images)
+    assert source.any()
+    assert not target.any()
+
+
+def test_a_plain_batch_norm_treats_each_domain_as_a_batch_of_its_own():
+    step = toy_step(network := UNet(1, 1, (8, 8)))
+    torch.testing.assert_close(step.source.logits, network(step.source_images))
+    torch.testing.assert_close(step.target.logits, network(step.target_images))
+
+
 def test_the_learning_rate_decays_polynomially_for_the_discriminator_too():
     trainer, rates = toy_trainer(Adversary("entropy", 0.001), steps=4), []
     trainer.add_event_handler(

@@ -47,8 +47,7 @@ class AMCD(Method):
     def after_step(self, step: Step) -> dict[str, Tensor]:
         source, target = step.source.decoded.detach(), step.target.decoded.detach()
         descend(self._supervised(source, step.source_labels) - self.weight * self.discrepancy(target), self.optimizer)
-        moved = step.predict(step.network, torch.cat([step.source_images, step.target_images]))
-        discrepancy = self.discrepancy(moved.decoded[len(source) :])
+        discrepancy = self.discrepancy(step.forward().decoded[len(source) :])
         descend(self.weight * discrepancy, step.optimizer)
         average_statistics(step.network)
         return {"discrepancy": discrepancy}

@@ -10,15 +10,12 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.optim import Optimizer
 
-from monai_uda.networks import Prediction, UNet
+from monai_uda.networks import DomainNorm, Prediction, UNet
 
 
 @dataclass
 class Step:
-    """The batches of one step and the network's predictions for them, computed when first asked for.
-
-    Both domains pass through the network together, source first, which is what `DomainNorm` expects.
-    """
+    """The batches of one step and the network's predictions for them, computed when first asked for."""
 
     network: UNet
     optimizer: Optimizer
@@ -49,7 +46,20 @@ class Step:
 
     @cached_property
     def both(self) -> Prediction:
-        return self.predict(self.network, torch.cat([self.source_images, self.target_images]))
+        return self.forward()
+
+    def forward(self) -> Prediction:
+        """A new prediction for both domains, source first, in which no batch statistic spans the two.
+
+        If one did, the supervised loss would reach the target's features through it, and could bend them to any use.
+        A `DomainNorm` keeps the halves of one batch apart by itself.
+        """
+        batches = [images for images in (self.source_images, self.target_images) if len(images)]
+        by_domain = any(isinstance(layer, DomainNorm) for layer in self.network.modules())
+        if by_domain or len(batches) == 1 or not self.network.training:
+            return self.predict(self.network, torch.cat(batches))
+        passes = [self.predict(self.network, images) for images in batches]
+        return Prediction(*map(torch.cat, zip(*passes, strict=True)))
 
 
 def descend(loss: Tensor, optimizer: Optimizer) -> None:

@@ -23,6 +23,7 @@ from monai_uda.workflows.evaluation import evaluate
 from monai_uda.workflows.training import train
 
 logger = logging.getLogger(__name__)
+_LEAST_OVERLAP = 0.25
 
 
 def benchmark(
@@ -110,16 +111,25 @@ def _carry_out(run: Run, find_set: Callable[[str], Path], bundles: Path, device:
         if not (bundle / WEIGHTS).exists():
             adapt(parent, find_set(run.adapt_to), bundle, seed=run.setting("seed"), device=device)
     metadata = read_file(bundle / "configs" / "metadata.json")
+    metrics = evaluate(bundle, test, config=run.scoring_overlays, split=run.scored_split, device=device)
     training, outcome = metadata["training"], {"status": "ok"}
-    if training.get("collapsed"):
-        outcome = {"status": "collapsed", "reason": training["collapse_reason"]}
+    if reason := training.get("collapse_reason") or _scored_collapse(metrics):
+        outcome = {"status": "collapsed", "reason": reason}
     if run.adapt_to:
         outcome["accepted"] = metadata["adaptations"][-1]["accepted"]
-    metrics = evaluate(bundle, test, config=run.scoring_overlays, split=run.scored_split, device=device)
     return outcome | {"metrics": metrics, "training": {key: training[key] for key in ("steps", "source", "target")}}
 
 
+def _overlaps(metrics: dict[str, float]) -> dict[str, float]:
+    return {METRICS[name]: score for name, score in metrics.items() if name.endswith(("f1", "_dice"))}
+
+
+def _scored_collapse(metrics: dict[str, float]) -> str | None:
+    """Training's own check has no labels and sees only patches, so it can miss one."""
+    lost = [name for name, score in _overlaps(metrics).items() if score < _LEAST_OVERLAP]
+    return f"its {lost[0]} is under {_LEAST_OVERLAP}" if lost else None
+
+
 def _in_brief(outcome: dict[str, Any]) -> str:
-    scores = outcome.get("metrics", {})
-    headline = [f"{METRICS[name]} {scores[name]:.3f}" for name in scores if name.endswith(("f1", "_dice"))]
+    headline = [f"{name} {score:.3f}" for name, score in _overlaps(outcome.get("metrics", {})).items()]
     return ", ".join(filter(None, [outcome["status"], outcome.get("reason"), *headline]))
