@@ -13,7 +13,7 @@ from monai_uda.shipped import overlay_names
 from monai_uda.workflows import benchmarking
 from tests.fundus import load, retina, save
 
-QUICK = {"epochs": 1, "epoch_length": 2, "batch_size": 2, "scale": 0.25}
+QUICK = {"epochs": 1, "epoch_length": 60, "batch_size": 2, "scale": 0.25}
 
 
 class Broken(Method):
@@ -32,6 +32,10 @@ class Collapsing(Method):
     def finish(self, network, target_batches):
         network.head.bias.data.fill_(-50)
         return network
+
+
+class CollapsingUnnoticed(Collapsing):
+    needs_target = False
 
 
 def own(name):
@@ -72,6 +76,11 @@ def test_every_run_gets_a_row_however_it_ends_and_a_second_call_resumes(data, ca
     monkeypatch.setattr(benchmarking, "_carry_out", lambda run, *_: attempted.append(run.method) or {"status": "ok"})
     assert monai_uda.benchmark(grid, output, data=data)[1:] == records[1:]
     assert attempted == ["Broken"]
+
+
+def test_a_collapse_that_training_missed_is_told_by_its_score(data):
+    (record,) = monai_uda.benchmark(write_grid(data, rows=[own("CollapsingUnnoticed")]), data / "out", data=data)
+    assert (record["status"], record["reason"]) == ("collapsed", "its F1 is under 0.25")
 
 
 def test_a_missing_set_fails_its_own_rows_and_with_no_set_at_all_nothing_starts(data):
@@ -133,10 +142,10 @@ def test_the_full_size_grid_runs_on_prime_fp20s_layout(segmented, tmp_path):
     assert {record["reason"][:18] for record in from_stare} == {"STARE: no such set"}
 
 
-def test_every_committed_record_belongs_to_a_shipped_grid():
+def test_the_committed_records_are_those_of_every_shipped_grid():
     grids = read_grids("papers")
     assert {grid.name for grid in grids} == set(overlay_names("benchmarks")) - {"papers", "prime-fp20"}
-    assert {path.stem for path in (RESULTS / "runs").iterdir()} <= {run.name for grid in grids for run in grid.runs()}
+    assert {path.stem for path in (RESULTS / "runs").iterdir()} == {run.name for grid in grids for run in grid.runs()}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
