@@ -99,6 +99,15 @@ def test_a_cell_is_the_mean_and_deviation_over_seeds_beside_the_published_figure
     assert markdown_tables(grid, tmp_path).splitlines()[-1] == "| Plain | 0.600 ± 0.100 [0.714] | not run in 1 of 4 |"
 
 
+def test_a_mean_over_tasks_weighs_them_alike_and_waits_for_them_all(tmp_path):
+    (grid,) = read_grids(write_grid(tmp_path, tasks=[{"source": "A", "target": name} for name in "BC"], seeds=[0, 1]))
+    means = []
+    for run, f1 in zip(grid.runs(), (0.5, 0.7, 0.9), strict=False):
+        write_record(tmp_path, run, {"status": "ok", "metrics": {"f1": f1}}, monai_uda.engines.choose_device("cpu"))
+        means.append(markdown_tables(grid, tmp_path, "f1").splitlines()[-1].split(" | ")[3])
+    assert means == ["–", "–", "0.750"]
+
+
 def test_only_a_ceiling_learns_from_the_targets_labels_and_never_from_those_it_is_scored_on(tmp_path):
     rows = [{"name": "a", "method": "dsbn"}, {"name": "b", "adapt": True}, {"name": "c", "ceiling": True}]
     method, adapted, ceiling = read_grids(write_grid(tmp_path, rows=rows))[0].runs()

@@ -33,7 +33,7 @@ def write_tables(grid: Grid, output: Path) -> Path:
 
 
 def markdown_tables(grid: Grid, output: Path, metric: str | None = None) -> str:
-    """A table of every metric for each task or, given one `metric`, a single table with a column for each task.
+    """A table of every metric for each task or, given one `metric`, one table of the tasks and their mean.
 
     A cell is the mean over seeds ± their standard deviation, and then any published figure in brackets.
     """
@@ -53,14 +53,17 @@ def join_table(lines: Sequence[Sequence[object]]) -> str:
 
 
 def _table(grid: Grid, corner: str, columns: list[tuple[str, Task, str]], cells: Cells) -> str:
-    lines = [[corner, *(heading for heading, _, _ in columns), "Notes"]]
     several_tasks = len({task.title for _, task, _ in columns}) > 1
+    lines = [[corner, *(heading for heading, _, _ in columns), *["Mean"] * several_tasks, "Notes"]]
     for row in grid.rows:
         figures, notes = [], []
         for _, task, metric in columns:
             records, published = cells[task.title, row.name], task.published.get(row.name, {}).get(metric)
             figures.append(_cell(_scores(records, metric)) + ("" if published is None else f" [{published:.3f}]"))
             notes += [f"{task.title}: {note}" if several_tasks else note for note in _notes(records)]
+        if several_tasks:
+            scores = [_scores(cells[task.title, row.name], metric) for _, task, metric in columns]
+            figures.append(_cell([fmean(map(fmean, scores))] if all(scores) else []))
         lines.append([row.name, *figures, "; ".join(dict.fromkeys(notes))])
     if not any(line[-1] for line in lines[1:]):
         lines = [line[:-1] for line in lines]
