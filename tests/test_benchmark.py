@@ -2,14 +2,15 @@ import json
 import logging
 import re
 
+import numpy as np
 import pytest
 
 import monai_uda
 from benchmarks.tables import PAGES, RESULTS, refreshed
 from monai_uda import InputError
-from monai_uda.grid import markdown_tables, read_grids, write_record
+from monai_uda.grid import markdown_tables, read_grids, read_record, write_record
 from monai_uda.methods import Method
-from monai_uda.shipped import overlay_names
+from monai_uda.shipped import find_bundle, overlay_names
 from monai_uda.workflows import benchmarking
 from tests.fundus import load, retina, save
 
@@ -155,6 +156,20 @@ def test_the_committed_records_are_those_of_every_shipped_grid():
     grids = read_grids("papers")
     assert {grid.name for grid in grids} == set(overlay_names("benchmarks")) - {"papers", "prime-fp20"}
     assert {path.stem for path in (RESULTS / "runs").iterdir()} == {run.name for grid in grids for run in grid.runs()}
+
+
+def test_the_default_for_vessels_is_best_on_validation_images_and_never_far_below_source_only():
+    (grid,) = read_grids("defaults-vessels")
+    f1 = {
+        row.method: np.array(
+            [[read_record(RESULTS, run)["metrics"]["f1"] for run in grid.cell(task, row)] for task in grid.tasks]
+        )
+        for row in grid.rows
+    }
+    default = json.loads((find_bundle("vessels") / "configs/metadata.json").read_bytes())["default_method"]
+    assert (grid.scored_split, f1[default].shape) == ("validation", (9, 3))
+    assert default == max(f1, key=lambda method: f1[method].mean())
+    assert all(f1[default].mean(1) > f1["source-only"].mean(1) - f1["source-only"].std(1, ddof=1))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

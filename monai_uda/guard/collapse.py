@@ -13,7 +13,7 @@ _PATCHES = 96
 @torch.no_grad()
 def find_collapse(network: UNet, source: PatchDataset, target: PatchDataset) -> str | None:
     """Why the network looks collapsed on the target, or None. It reads no target label."""
-    random, device = np.random.default_rng(0), network.device
+    random, device = np.random.default_rng(0), next(network.parameters()).device
     labels, images = source.batch(_PATCHES, random)["label"], target.batch(_PATCHES, random)["image"].to(device)
     marked, mirrored = ((x > 0).cpu().numpy() for x in (network(images), network(images.flip(3)).flip(3)))
     for region, label in enumerate(labels.transpose(0, 1)):

@@ -42,7 +42,7 @@ def compare(
     """
     data = pipelines[0].prepare(sample)
     results = [pipeline.conclude(pipeline.infer(data)) for pipeline in pipelines]
-    images = _middle(torch.as_tensor(data["image"])[None]).to(pipelines[0].network.device)
+    images = _middle(torch.as_tensor(data["image"])[None]).to(next(pipelines[0].network.parameters()).device)
     networks = [partial(pipeline.inferer, network=pipeline.network) for pipeline in pipelines]
     stride = pipelines[0].network.stride
     averaged = (average_views(networks[0], images, stride, _TEACHER_VIEWS) > 0.5).float()

@@ -38,7 +38,7 @@ class Pipeline:
     @torch.no_grad()
     def infer(self, data: dict) -> dict:
         images = torch.as_tensor(data["image"]).as_subclass(torch.Tensor)[None]
-        return data | {"pred": self.inferer(images.to(self.network.device), self.network)[0].cpu()}
+        return data | {"pred": self.inferer(images.to(next(self.network.parameters()).device), self.network)[0].cpu()}
 
     def conclude(self, data: dict) -> dict:
         with unwrapped():

@@ -37,8 +37,6 @@ class UNet(nn.Module):
         decoder_depth: convolutions at each level of the decoder. The encoder has two.
     """
 
-    __jit_unused_properties__ = ("device",)
-
     def __init__(
         self,
         in_channels: int,
@@ -63,10 +61,6 @@ class UNet(nn.Module):
             _Up(wide, narrow, decoder_depth, norm) for wide, narrow in pairwise(features[::-1])
         )
         self.head = nn.Conv2d(features[0], out_channels * stack**2, 3, padding=1)
-
-    @property
-    def device(self) -> torch.device:
-        return self.head.weight.device
 
     def forward(self, images: Tensor) -> Tensor:
         return self.predict(images).logits

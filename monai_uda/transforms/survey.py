@@ -84,5 +84,5 @@ def run_helper(network: UNet, pixels: np.ndarray, canvas: int) -> np.ndarray:
     pads = [max(canvas, -(-length // network.stride) * network.stride) - length for length in pixels.shape[:2]]
     top, left = pads[0] // 2, pads[1] // 2
     padded = np.pad(pixels.transpose(2, 0, 1), ((0, 0), (top, pads[0] - top), (left, pads[1] - left)))
-    images = torch.from_numpy(RelativeBrightness()(padded))[None].to(network.device)
+    images = torch.from_numpy(RelativeBrightness()(padded))[None].to(next(network.parameters()).device)
     return network(images)[0, :, top : top + pixels.shape[0], left : left + pixels.shape[1]].cpu().numpy()
