@@ -1,6 +1,5 @@
 """Training a new bundle."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +8,6 @@ from monai_uda.data.layouts import Folders, as_paths
 from monai_uda.shipped import find_bundle
 from monai_uda.workflows.config import read_config
 from monai_uda.workflows.running import CONFIGS, run
-
-logger = logging.getLogger(__name__)
 
 
 def train(
@@ -40,8 +37,6 @@ def train(
     overlays = read_overlays(config)
     if target and not method and not any("method" in overlay for overlay in overlays):
         method = read_file(bundle / "configs" / "metadata.json").get("default_method")
-        if method == "source-only":
-            logger.warning("The target is not used: no method beat source-only for this model. --method picks one.")
     overlays[:0] = [method_overlay(method)] if method else []
     places = {"dataset_dir": as_paths(source), "target_dir": as_paths(target), "output_dir": Path(output)}
     run(read_config(bundle, CONFIGS["training"], overlays, places | overrides), "training")
