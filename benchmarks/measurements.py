@@ -19,7 +19,7 @@ from benchmarks.accuracy import mirrored, remake
 from benchmarks.agreement import agreement
 from monai_uda.data import list_labelled, read_artery_vein_label, read_image
 from monai_uda.data.layouts import Sample
-from monai_uda.handlers.summary import Summary
+from monai_uda.results import Summary
 
 SIDE = 2000
 KINDS = ("vessel", "artery", "vein")
@@ -84,26 +84,12 @@ def against_experts(samples: list[Sample], output: Path) -> dict[str, dict]:
 
 
 def on_canon(data: Path, output: Path) -> dict:
-    """Every Canon image shows a left eye, so every mirrored one shows a right eye."""
     folder = remake(data / "REFUGE", output / "photographs", mirrored)
     ours = monai_uda.segment(folder, output / "model", "disc-cup")
     experts = shutil.copytree(output / "model", output / "experts", dirs_exist_ok=True)
     for row in ours:
         shutil.copyfile(folder / "labels" / Path(row["image"]).name, experts / row["disc_cup_mask"])
-    eyes = _count_eyes(ours, [("left", "right")[index % 2] for index in range(len(ours))])
-    return {"agreement": _compared(ours, monai_uda.measure(experts), DISC_COLUMNS), "eyes": eyes}
-
-
-def _count_eyes(rows: list[dict], truth: list[str]) -> dict[str, int]:
-    told = [row["eye"] == eye for row, eye in zip(rows, truth, strict=True) if row["eye"]]
-    foveae = sum(row["fovea_x_px"] is not None for row in rows)
-    return {
-        "Images": len(rows),
-        "Correct": sum(told),
-        "Blank": len(rows) - len(told),
-        "Wrong": len(told) - sum(told),
-        "With a fovea": foveae,
-    }
+    return _compared(ours, monai_uda.measure(experts), DISC_COLUMNS)
 
 
 def repeatability(samples: list[Sample], output: Path) -> tuple[dict[str, dict], float]:
@@ -130,15 +116,7 @@ def main(data: Path, extra: Path, output: Path) -> None:
         }
     }
     results["repeatability"], results["seconds"] = repeatability(hrf, output / "changes")
-    canon, chase = on_canon(data, output / "canon"), [s["image"] for s in list_labelled(data / "CHASE_DB1", "test")]
-    chase_eyes = [{"L": "left", "R": "right"}[path.stem[-1]] for path in chase]
-    results["disc"] = canon["agreement"]
-    results["eyes"] = {
-        "REFUGE's Canon, half of them mirrored": canon["eyes"],
-        "CHASE_DB1, centred on the disc": _count_eyes(
-            monai_uda.segment(chase, output / "chase", "disc-cup"), chase_eyes
-        ),
-    }
+    results["disc"] = on_canon(data, output / "canon")
     text = json.dumps(json.loads(json.dumps(results), parse_float=lambda number: float(f"{float(number):.4g}")))
     (output / "measurements.json").write_text(text.replace("}, ", "},\n") + "\n", encoding="ascii")
 

@@ -32,9 +32,9 @@ def main(data: Path, split: str = "test", threshold: float = 0.5) -> None:
         for index, sample in enumerate(samples):
             label = read(sample["label"]) > 0
             for pixels in spoiled(sample["image"], index):
-                result = pipeline({"image": pixels.transpose(2, 0, 1)})
-                accuracy = np.mean([dice(result["pred"][0] > k, region) for k, region in enumerate(label)])
-                pairs.append((result["measures"][column] or 0, accuracy))
+                eye = pipeline({"image": pixels.transpose(2, 0, 1)})
+                masks = [eye.masks[region] for region in pipeline.mask_format.regions]
+                pairs.append((eye.measures[column] or 0, np.mean([*map(dice, masks, label)])))
         quality, accuracy = np.array(pairs).T
         marked = quality < threshold
         print(

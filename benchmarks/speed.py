@@ -40,7 +40,7 @@ def file_to_mask(pipeline: Pipeline, paths: list[Path], folder: Path) -> dict[st
         "prepare": pipeline.prepare,
         "network": pipeline.infer,
         "restore": pipeline.conclude,
-        "write": lambda result: write_mask(pipeline.mask_format.encode(result["pred"][0]), folder / "mask.png"),
+        "write": lambda result: write_mask(pipeline.mask_format.encode(result[0].classes), folder / "mask.png"),
     }
     for data in paths:
         for stage, step in steps.items():

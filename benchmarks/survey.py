@@ -1,4 +1,4 @@
-"""Checks the two helper networks on images that they did not train on: `python -m benchmarks.survey DATA EXTRA OUT`.
+"""Checks the helper networks on images that they did not train on: `python -m benchmarks.survey DATA EXTRA OUT`.
 
 Also writes OUT/contact_sheet.png, of all the ultra-widefield images with their valid regions and discs.
 """
@@ -8,11 +8,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import skimage.data
 import typer
 from PIL import Image
 
-from monai_uda import InputError
 from monai_uda.data import list_labelled
 from monai_uda.metrics import dice
 from monai_uda.shipped import find_bundle
@@ -20,10 +18,6 @@ from monai_uda.transforms import FieldOfViewd, LoadFundus
 from monai_uda.transforms.view import thumbnail
 from monai_uda.workflows import load_pipeline
 from training.uwf import draw_outline, list_uwf
-
-OTHER_PICTURES = (
-    "coins.png gravel.png horse.png hubble_deep_field.jpg logo.png text.png clock_motion.png chessboard_RGB.png"
-)
 
 
 def main(data: Path, extra: Path, output: Path) -> None:
@@ -35,7 +29,7 @@ def main(data: Path, extra: Path, output: Path) -> None:
             result = prepare({"image": image})
             valid, disc, outline = (
                 result["valid_region"][0] > 0,
-                result["disc"],
+                result["findings"].landmarks.disc,
                 draw_outline(sample, image.shape[1:]) > 0,
             )
             x, y, diameter = np.array(sample["disc"]) * (image.shape[2], image.shape[1], image.shape[2])
@@ -43,7 +37,7 @@ def main(data: Path, extra: Path, output: Path) -> None:
             tiles.append(_tile(image, valid, disc))
             if test:
                 scores.append((dice(valid, outline), valid[outline].mean(), found))
-                spans[round(max(image.shape[1:]) / result["span"], 2)] += 1
+                spans[round(max(image.shape[1:]) / result["findings"].span, 2)] += 1
     dices, kept, located = np.array(scores).T
     print(f"{len(scores)} UWF images: Dice {dices.mean():.3f} (least {dices.min():.3f})", end=", ")
     print(
@@ -54,19 +48,11 @@ def main(data: Path, extra: Path, output: Path) -> None:
 
     sets = [data / name for name in ("DRIVE", "STARE", "CHASE_DB1", "HRF")] + [data / "REFUGE" / "canon_test"]
     ordinary = [LoadFundus()(sample["image"]) for folder in sets for sample in list_labelled(folder, "test")[:50]]
-    whole = sum(prepare({"image": image})["span"] == FieldOfViewd()({"image": image})["span"] for image in ordinary)
+    whole = sum(prepare({"image": image})["findings"].span == FieldOfViewd().find(image)[1].span for image in ordinary)
     print(f"{whole} of {len(ordinary)} ordinary photographs keep their whole field, and take their scale from it")
     crops = [prepare(sample) for sample in list_labelled(extra / "AV-WIDE", "test")]
     print(f"AV-WIDE: least share kept {min(crop['valid_region'].mean() for crop in crops):.3f}", end=", ")
-    print("spans in pixels", sorted(round(crop["span"]) for crop in crops))
-    passed = []
-    for name in OTHER_PICTURES.split():
-        try:
-            prepare({"image": Path(skimage.data.data_dir, name)})
-            passed.append(name)
-        except InputError:
-            continue
-    print(f"Of {len(OTHER_PICTURES.split())} pictures of other things, these were taken for a fundus: {passed}")
+    print("spans in pixels", sorted(round(crop["findings"].span) for crop in crops))
 
 
 def _tile(image: np.ndarray, valid: np.ndarray, disc: tuple | None) -> np.ndarray:

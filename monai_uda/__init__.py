@@ -4,12 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from monai_uda.errors import InputError, TrainingDiverged
+from monai_uda.reasons import Reason
 
 if TYPE_CHECKING:
-    from monai_uda.workflows import adapt, benchmark, evaluate, measure, segment, train
+    from monai_uda.workflows import Eye, adapt, analyse, benchmark, evaluate, measure, segment, train
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "TrainingDiverged", "adapt", "benchmark", "evaluate", "measure", "segment", "train"]
+__version__ = "0.2.0.dev0"
+__all__ = [
+    "Eye",
+    "InputError",
+    "Reason",
+    "TrainingDiverged",
+    "adapt",
+    "analyse",
+    "benchmark",
+    "evaluate",
+    "measure",
+    "segment",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

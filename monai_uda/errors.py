@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from monai_uda.reasons import Reason
+
 
 class InputError(Exception):
     """A file, folder or setting cannot be used. `reason` says why without naming the file."""
@@ -16,6 +18,8 @@ class InputError(Exception):
 
 class NotApplicable(InputError):
     """A sound photograph that one model has no answer for. Other models still give theirs."""
+
+    reason: Reason
 
 
 class TrainingDiverged(Exception):
@@ -41,7 +45,7 @@ def unwrapped() -> Iterator[None]:
 
 
 @contextmanager
-def blaming(path: str | Path) -> Iterator[None]:
+def blaming(path: str | Path | None) -> Iterator[None]:
     """Name this file in any `InputError` that names none: transforms see pixels, and not where they came from."""
     try:
         with unwrapped():

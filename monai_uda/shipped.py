@@ -24,6 +24,11 @@ def find_bundle(model: str | Path) -> Path:
     return Path(model)
 
 
+def find_helper(name: str) -> Path:
+    """The shipped weights of a helper network. The disc's bundle has them all."""
+    return find_bundle("disc-cup") / "models" / f"{name}.pt"
+
+
 def overlay_names(kind: str) -> list[str]:
     """The shipped overlays of one kind, `methods`, `recipes` or `benchmarks`."""
     return sorted(path.stem for path in (ROOT / "configs" / kind).glob("*.json"))

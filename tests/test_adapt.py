@@ -55,8 +55,8 @@ def adapted(too_wide, camera, tmp_path_factory):
 
 def test_adapting_without_labels_brings_a_noisy_cameras_masks_nearer_the_clean_ones(too_wide, adapted, segmented):
     (bundle, verdict), clean = adapted, load(segmented[0] / segmented[1]["vessels_mask"])
-    unseen = {"image": photograph_with("noise", retina(), seed=99).transpose(2, 0, 1)}
-    before, after = (dice(load_pipeline(model)(unseen)["pred"][0], clean) for model in (too_wide, bundle))
+    unseen = photograph_with("noise", retina(), seed=99)
+    before, after = (dice(monai_uda.analyse(unseen, model).masks["vessels"], clean) for model in (too_wide, bundle))
     assert verdict.accepted
     assert after > before + 0.02
 
@@ -91,7 +91,7 @@ def test_one_corrected_mask_teaches_the_annotators_cup_size(segmented, tmp_path)
     verdict = monai_uda.adapt("disc-cup", None, tmp_path / "bundle", labelled=tmp_path / "set", epochs=1)
     assert verdict.accepted
     assert "largest cups" in verdict.page.read_text(encoding="utf-8")
-    cup = load_pipeline(tmp_path / "bundle")({"image": tmp_path / "set/images/a.png"})["pred"][0] == 2
+    cup = monai_uda.analyse(tmp_path / "set/images/a.png", tmp_path / "bundle").masks["cup"]
     assert dice(cup, mask == 0) > 0.9
 
 

@@ -66,11 +66,10 @@ def test_the_mask_has_rites_colours_lies_on_the_vessels_and_its_veins_are_the_da
 @pytest.mark.parametrize("tint", [(1, 1, 1), (0, 1, 0), (1, 0.7, 0.4)])
 def test_a_grey_image_has_no_arteries_and_veins_and_keeps_its_other_results(tmp_path, tint):
     grey = save(np.uint8(retina()[..., 1:2] * np.array(tint)), tmp_path / "grey.png")
-    settings = {"refuse_other_pictures": False}
-    (row,) = monai_uda.segment(grey, tmp_path / "out", ["artery-vein", "vessels"], **settings)
+    (row,) = monai_uda.segment(grey, tmp_path / "out", ["artery-vein", "vessels"])
     assert (row["status"], row.get("artery_vein_mask"), row.get("artery_density")) == ("ok", None, None)
     assert ("grey image" in row["review"], row["vessel_density"] > 0.05) == (True, True)
-    assert "grey image" in monai_uda.segment(grey, tmp_path / "alone", "artery-vein", **settings)[0]["status"]
+    assert "grey image" in monai_uda.segment(grey, tmp_path / "alone", "artery-vein")[0]["status"]
 
 
 def test_a_photograph_with_overexposed_red_is_not_taken_for_grey():

@@ -87,7 +87,7 @@ def test_no_dicom_detail_or_burned_in_text_reaches_the_results(results):
 @pytest.mark.parametrize("camera", ["blur", "haze", "darkness"])
 def test_quality_falls_as_the_photograph_worsens(camera):
     def score(pixels):
-        return Qualityd(0)(FieldOfViewd()({"image": pixels.transpose(2, 0, 1)}))["measures"]["quality"]
+        return Qualityd(0)(FieldOfViewd()({"image": pixels.transpose(2, 0, 1)}))["findings"].quality
 
     scores = [score(retina()), *(score(photograph_with(camera, retina(), strength)) for strength in (0.5, 1, 2))]
     assert (np.diff(scores) < -0.02).all()
@@ -97,6 +97,7 @@ def test_a_poor_photograph_is_segmented_and_marked_unless_the_threshold_is_lower
     poor = save(photograph_with("blur", retina(), 2), tmp_path / "poor.png")
     (row,) = monai_uda.segment(poor, tmp_path / "out")
     assert (row["status"], "poor image quality" in row["review"]) == ("ok", True)
+    assert (row["vessel_density"], row["vessel_calibre_px"], row["avr"]) == (None, None, None)
     assert row["disc_quality"] < segmented[1]["disc_quality"]
     assert "quality" not in monai_uda.segment(poor, tmp_path / "out", "disc-cup", min_quality=0)[0]["review"]
 

@@ -45,6 +45,12 @@ def test_vessel_labels_in_every_convention(tmp_path, name, pixels):
     np.testing.assert_array_equal(read_vessel_label(save(pixels, tmp_path / name)), VESSELS[None])
 
 
+def test_arteries_in_grey_and_veins_in_white_are_both_vessel(tmp_path):
+    pixels = np.zeros((300, 300), np.uint8)
+    pixels[40:52], pixels[:, 200:214] = 128, 255
+    np.testing.assert_array_equal(read_vessel_label(save(pixels, tmp_path / "label.png"))[0], pixels > 0)
+
+
 @pytest.mark.parametrize("pixels", [disc_label(), retina()], ids=["disc label", "photograph"])
 def test_other_pictures_are_not_taken_for_vessel_labels(tmp_path, pixels):
     with pytest.raises(InputError, match="two values, but found 0, "):

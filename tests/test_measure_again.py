@@ -165,6 +165,6 @@ def test_notes_typed_into_the_table_are_kept(output):
 def test_a_folder_that_cannot_be_measured_says_why(output, tmp_path):
     with pytest.raises(InputError, match="give the folder that segment wrote"):
         monai_uda.measure(tmp_path)
-    (output / ".records/index.json").write_text(json.dumps({"format_version": 2}))
+    (output / ".records/index.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="later version"):
         monai_uda.measure(output)

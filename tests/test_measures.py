@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from monai_uda.measures import Ruler, knudtson, measure_vasculature
 from monai_uda.measures.disc import nasal_and_temporal_rims
-from monai_uda.measures.fovea import find_landmarks, name_view
 from monai_uda.measures.shape import fractal_dimension
+from monai_uda.measures.view import eye_from_fovea, name_view
 from tests.drawings import ARTERIES, DISC, SIDE, VEINS, grid, line, spokes
 
 
@@ -119,15 +119,10 @@ def test_a_right_eyes_temporal_rim_is_on_the_pictures_left():
     assert (nasal_and_temporal_rims(disc, cup, "right"), nasal_and_temporal_rims(disc, cup, "left")) == ((8, 2), (2, 8))
 
 
-@pytest.mark.parametrize(("foveae", "eye"), [([-300], "right"), ([300], "left"), ([], None), ([-300, 300], None)])
-def test_the_fovea_tells_the_eye_and_with_none_or_two_there_is_no_answer(foveae, eye):
-    (x, y), valid = grid() - 448, np.ones((SIDE, SIDE), np.uint8)
-    green = (
-        100 + 100 * (np.hypot(x, y) < 60) - sum(30 * np.exp(-((np.hypot(x - at, y - 30) / 40) ** 2)) for at in foveae)
-    )
-    found = find_landmarks(np.uint8(green), valid, DISC, SIDE)
-    assert found == (eye, eye and pytest.approx((448 + foveae[0], 478), abs=6))
-    assert name_view(valid, DISC[:2], found.fovea, SIDE) == "disc"
+@pytest.mark.parametrize(("fovea", "eye"), [((148, 478), "right"), ((748, 400), "left"), ((500, 760), None)])
+def test_the_fovea_tells_the_eye_unless_it_lies_above_or_below_the_disc(fovea, eye):
+    assert eye_from_fovea(DISC[:2], fovea) == eye
+    assert name_view(np.ones((SIDE, SIDE), np.uint8), DISC[:2], fovea, SIDE) == "disc"
 
 
 def test_a_view_is_named_after_the_landmark_in_its_middle():

@@ -6,9 +6,9 @@ import pytest
 import monai_uda
 from benchmarks.accuracy import mirrored, remake
 from monai_uda.data import list_labelled, read_image, read_vessel_label
+from monai_uda.handlers import DiscCupScorer
 from monai_uda.metrics import dice
 from monai_uda.shipped import find_bundle
-from monai_uda.transforms.memo import Memo
 from monai_uda.workflows import load_pipeline
 from training.uwf import draw_outline, list_uwf
 
@@ -22,17 +22,14 @@ def test_vessel_f1(real_data, name, images, floor):
     assert scores["f1"] >= floor
 
 
-@pytest.fixture(scope="module")
-def either_eye(real_data, tmp_path_factory):
-    with Memo.enlarged(1000):  # so that the two tests look for each disc once
-        yield remake(real_data / "REFUGE", tmp_path_factory.mktemp("canon"), mirrored)
-
-
-def test_disc_and_cup_on_either_eye(either_eye):
-    scores = monai_uda.evaluate("disc-cup", either_eye)
+def test_disc_cup_and_eye_on_either_side(real_data, tmp_path, monkeypatch):
+    eyes, score = [], DiscCupScorer.score
+    monkeypatch.setattr(DiscCupScorer, "score", lambda *given: eyes.append(given[1].measures["eye"]) or score(*given))
+    scores = monai_uda.evaluate("disc-cup", remake(real_data / "REFUGE", tmp_path, mirrored))
     assert scores["images"] == 400
     assert scores["discs_missed"] <= 1
     assert (scores["disc_dice"] >= 0.95, scores["cup_dice"] >= 0.87, scores["cdr_error"] <= 0.045) == (True,) * 3
+    assert np.mean([eye == ("left", "right")[index % 2] for index, eye in enumerate(eyes)]) >= 0.99
 
 
 def test_the_valid_region_follows_the_retina_in_ultra_widefield_images(real_data):
@@ -42,7 +39,7 @@ def test_the_valid_region_follows_the_retina_in_ultra_widefield_images(real_data
         valid = data["valid_region"][0] > 0
         agreement.append(dice(valid, draw_outline(sample, valid.shape) > 0))
         if valid.shape == (800, 1016):
-            scales.add(data["scale"])
+            scales.add(data["findings"].scale)
     assert np.mean(agreement) > 0.93
     assert len(scales) == 1
 
@@ -50,7 +47,9 @@ def test_the_valid_region_follows_the_retina_in_ultra_widefield_images(real_data
 def test_one_eye_reaches_the_network_at_one_size_however_it_was_exported(real_data):
     pipeline, whole = load_pipeline(find_bundle("vessels")), read_image(real_data / "UWF" / "uwafa_2.jpg")
     exports = [(whole, 1), (whole[::4, ::4], 4), (whole[700:2300:2, 600:3200:2], 2)]
-    scales = [pipeline.prepare({"image": pixels.transpose(2, 0, 1)})["scale"] / step for pixels, step in exports]
+    scales = [
+        pipeline.prepare({"image": pixels.transpose(2, 0, 1)})["findings"].scale / step for pixels, step in exports
+    ]
     assert scales[1] == pytest.approx(scales[0], rel=0.01)
     assert scales[2] == pytest.approx(scales[0], rel=0.2)
 
@@ -58,12 +57,7 @@ def test_one_eye_reaches_the_network_at_one_size_however_it_was_exported(real_da
 def test_arteries_and_veins_cover_the_vessels_of_a_camera_that_they_never_saw(real_data):
     pipeline, scores = load_pipeline(find_bundle("artery-vein")), []
     for sample in list_labelled(real_data / "STARE", "test"):
-        classes = pipeline({"image": sample["image"]})["pred"][0]
+        classes = pipeline({"image": sample["image"]}).segmentations["artery_vein"].classes
         scores.append(dice(classes > 0, read_vessel_label(sample["label"])[0] > 0))
         assert 0.25 < np.mean(classes[classes > 0] == 1) < 0.65
     assert np.mean(scores) > 0.75
-
-
-def test_the_right_eye_is_told_from_the_left(either_eye, tmp_path):
-    rows = monai_uda.segment(either_eye, tmp_path, "disc-cup", refuse_other_pictures=False)
-    assert np.mean([row["eye"] == ("left", "right")[index % 2] for index, row in enumerate(rows)]) >= 0.99

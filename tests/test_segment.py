@@ -124,7 +124,7 @@ def test_a_second_run_redoes_only_what_changed_and_ignores_its_own_results(tmp_p
     (tmp_path / "out" / "disc_cup" / "a.png").unlink()
     assert redone() == ["a.png"]
     assert redone(threshold=0.4) == ["a.png", "b.png"]
-    monkeypatch.setattr("monai_uda.handlers.records.__version__", "99")
+    monkeypatch.setattr("monai_uda.results.records.__version__", "99")
     assert redone(threshold=0.4) == ["a.png", "b.png"]
 
 

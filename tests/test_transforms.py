@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from monai_uda import InputError
 from monai_uda import transforms as T
+from monai_uda.measures import Findings, measure_eye
 from monai_uda.transforms.survey import steady_span
 from tests.fundus import dice, disc_label, retina
 
@@ -55,7 +56,7 @@ def test_the_field_of_view_leaves_out_the_surround_and_its_text(surround):
     cv2.putText(pixels, "SMITH", (2, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, [255 - surround] * 3, 2)
     data = T.FieldOfViewd()({"image": pixels.transpose(2, 0, 1)})
     assert dice(data["valid"][0], CIRCLE) > 0.99
-    assert data["span"] == pytest.approx(280, rel=0.015)
+    assert data["findings"].span == pytest.approx(280, rel=0.015)
 
 
 def test_a_crop_is_all_field_and_a_blank_image_has_none():
@@ -82,7 +83,7 @@ def test_a_view_puts_things_back_where_they_were(y, x, side, size):
 def test_two_visits_get_one_span_though_their_estimates_differ(first, second):
     frame = np.ones((400, 508), np.uint8)
     for field, span, wide in ((np.uint8(CIRCLE), 279, False), (frame, 508 / 3.6, True)):
-        assert steady_span(span * np.exp(first), field) == steady_span(span * np.exp(second), field) == (span, wide)
+        assert {steady_span(span * np.exp(error), field, field.shape) for error in (first, second)} == {(span, wide)}
 
 
 @given(st.integers(0, 999), st.booleans())
@@ -113,7 +114,7 @@ def test_enlarging_a_cup_moves_the_image_with_it_and_leaves_the_disc(seed):
 
 def outline_disc(logits, diameter=200):
     view = T.View.square((300, 400), 200, 150, diameter * 120 / 80, 120)
-    data = {"pred": np.float32(logits), "view": view, "disc": T.Disc(200, 150, diameter)}
+    data = {"pred": np.float32(logits), "view": view, "weight": 1, "findings": Findings(400)}
     return T.DiscCupMaskd()(data | {"valid_region": np.ones((1, 300, 400), np.uint8)})
 
 
@@ -128,6 +129,8 @@ def test_ragged_logits_become_one_disc_with_one_cup_inside():
 
 def test_a_tiny_disc_has_a_place_but_no_ratio():
     data = outline_disc(10.0 * np.stack([disc_label() < 255, disc_label() == 0]) - 5, diameter=30)
-    assert data["measures"]["vertical_cdr"] is None
-    assert data["measures"]["disc_x_px"] == pytest.approx(200, abs=1)
-    assert data["review"] == ["disc too small for a CDR"]
+    masks = {"disc": data["pred"][0] > 0, "cup": data["pred"][0] > 1, "valid_region": data["valid_region"][0] > 0}
+    measures, review = measure_eye(masks, data["findings"])
+    assert measures["vertical_cdr"] is None
+    assert measures["disc_x_px"] == pytest.approx(200, abs=1)
+    assert review == ["disc too small for a CDR"]

@@ -3,40 +3,46 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
 from monai.bundle import ConfigParser
-from monai.transforms import Compose, Randomizable, Transform
+from monai.transforms import Compose
 from torch import nn
 
+from monai_uda.bundle import Fingerprint
 from monai_uda.data import PatchDataset
 from monai_uda.data.layouts import Sample
 from monai_uda.engines import Muon, Trainer
 from monai_uda.handlers import Checkpointer, ProgressBar
-from monai_uda.networks import initialise, save_weights
+from monai_uda.networks import initialise, load_weights, save_weights
 from monai_uda.shipped import find_bundle
-from monai_uda.transforms import RandColourd, RandDegraded, RelativeBrightness
 
 
 def train_helper(
-    name: str, samples: Sequence[Sample], prepare: Callable, scene: Callable, loss: nn.Module, epochs: int, output: Path
+    name: str,
+    samples: Sequence[Sample],
+    prepare: Callable,
+    scene: Callable,
+    loss: nn.Module,
+    epochs: int,
+    output: Path,
+    start: Path | None = None,
 ) -> None:
-    """Train the disc bundle's network `name` on scenes made from prepared samples, and save `output/NAME.pt`."""
+    """Train the disc bundle's network `name` on scenes made from prepared samples, and save `output/NAME.pt`.
+
+    With weights to `start` from, it learns more slowly.
+    """
     config = ConfigParser(ConfigParser.load_config_file(find_bundle("disc-cup") / "configs" / "inference.json"))
     network = initialise(config.get_parsed_content(f"{name}#network"), seed=0)
-    scenes = PatchDataset(samples, prepare, Compose([scene, _Camera()]))
-    handlers = [ProgressBar(name, "step"), Checkpointer(output / name, settings=f"{name} {epochs}")]
-    Trainer(network, Muon(network), loss, scenes, epochs, 100, batch_size=12, train_handlers=handlers).run()
+    network = load_weights(network, start) if start else network
+    scenes = PatchDataset(samples, prepare, Compose([scene]))
+    handlers = [ProgressBar(name, "step"), Checkpointer(output / name, Fingerprint(f"{name} {epochs}"))]
+    Trainer(
+        network,
+        Muon(network, lr=0.008 if start else 0.02),
+        loss,
+        scenes,
+        epochs,
+        100,
+        batch_size=12,
+        train_handlers=handlers,
+    ).run()
     save_weights(network, output / f"{name}.pt")
-
-
-class _Camera(Randomizable, Transform):
-    """Another camera's colours and blur, which leave the canvas around the picture black."""
-
-    def __init__(self) -> None:
-        self.changes = RandColourd(), RandDegraded(prob=0.2, blur=1.2, coarsen=2, noise=5, gain=1)
-
-    def __call__(self, data: dict) -> dict:
-        picture = data["image"].max(0) > 0
-        for change in self.changes:
-            data = change.set_random_state(state=self.R)(data)  # type: ignore[operator]
-        return data | {"image": RelativeBrightness()(np.rint(data["image"]) * picture)}

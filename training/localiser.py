@@ -14,11 +14,11 @@ from monai.transforms import Randomizable, Transform
 from monai_uda.data import list_labelled, read_disc_cup_label
 from monai_uda.data.layouts import Sample
 from monai_uda.losses import RegionLoss
-from monai_uda.transforms import LoadFundus, View
+from monai_uda.transforms import LoadFundus, RelativeBrightness, View
 from monai_uda.transforms.augment import log_uniform
 from monai_uda.transforms.localise import CLOSE_UP
 from training.helper import train_helper
-from training.synthesis import cut, draw_lesions, frame, place
+from training.synthesis import cut, draw_lesions, frame, other_camera, place
 from training.uwf import draw_disc, list_uwf
 
 _DIAMETER = 44
@@ -52,7 +52,7 @@ class Scene(Randomizable, Transform):
         if self.R.random_sample() < 0.3:
             image = image * disc + (1 - disc) * draw_lesions(self.R, image, _DIAMETER * zoom)
         picture = frame(self.R, CLOSE_UP, smallest=0.5) if self.R.random_sample() < 0.3 else 1
-        return {"image": image * picture, "label": disc * picture}
+        return {"image": RelativeBrightness()(other_camera(self.R, image) * picture), "label": disc * picture}
 
 
 def main(data: Path, output: Path, epochs: int = 40) -> None:

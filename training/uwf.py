@@ -10,9 +10,9 @@ from monai_uda.data.layouts import Sample
 
 
 def list_uwf(folder: Path, test: bool = False) -> list[Sample]:
-    """Two thirds of the images to train on, or the third kept to test on. They are split in pairs, by name."""
+    """The images to train on, or those kept to test on: every third pair by name, and one with lashes."""
     labels = json.loads(Path(__file__).with_name("uwf_outlines.json").read_bytes())["images"]
-    names = [name for index, name in enumerate(sorted(labels)) if (index // 2 % 3 == 1) == test]
+    names = [name for index, name in enumerate(sorted(labels)) if (index // 2 % 3 == 1 or name == "dcp.jpg") == test]
     return [{"image": folder / name, "name": name, "set": "UWF"} | labels[name] for name in names]
 
 

@@ -34,12 +34,10 @@ class Segment(InferTask):
     def __call__(self, request: dict) -> tuple[str | None, dict]:
         sample, pipeline = request["sample"], self.model.pipeline
         with blaming(sample["name"]):
-            result = pipeline(sample)
-        classes = result["pred"][0]
-        reply = {"label_names": self.labels, "weights": pipeline.weights_hash, "review": result["review"]}
-        reply["measures"] = {
-            name: value if value is None else float(value) for name, value in result["measures"].items()
-        }
+            eye = pipeline(sample)
+        classes = eye.segmentations[pipeline.mask_format.name].classes
+        reply = {"label_names": self.labels, "weights": pipeline.weights_hash, "measures": eye.measures}
+        reply["review"] = [reason.value for reason in eye.review]
         if request.get("output") not in ("json", "asap", "dsa"):
             return self._write(classes, request.get("result_extension") or ".nrrd", sample), reply
         reply["annotations"] = [{"annotation": self._annotation(classes)}]

@@ -50,7 +50,7 @@ class LeastSure(Strategy):
         try:
             for model in self.models:
                 with suppress(NotApplicable):
-                    maps.append(model.pipeline(sample)["probabilities"])
+                    maps.append(model.pipeline(sample).segmentations[model.mask_format.name].probabilities)
         except InputError as error:
             logger.warning("Not offering %s: %s", sample["name"], error.reason)
             return None

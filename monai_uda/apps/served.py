@@ -1,17 +1,21 @@
 """A model as the server has it: the bundle that it started from, and the versions trained since."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from monai_uda.data import write_atomically, write_mask
+from monai_uda.data.versions import migrate
 from monai_uda.errors import InputError
 from monai_uda.inferers import Pipeline
 from monai_uda.measures import convex_blob
 from monai_uda.shipped import MODELS, find_bundle
 from monai_uda.workflows import load_pipeline
+
+_MIGRATIONS: list[Callable[[dict], dict]] = []
 
 
 class ServedModel:
@@ -36,7 +40,7 @@ class ServedModel:
     def versions(self) -> list[str]:
         """The accepted versions, oldest first. The last is served."""
         path = self.folder / "served.json"
-        return json.loads(path.read_bytes())["versions"] if path.exists() else []
+        return migrate(json.loads(path.read_bytes()), _MIGRATIONS, path)["versions"] if path.exists() else []
 
     @property
     def bundle(self) -> Path:
@@ -83,9 +87,13 @@ class ServedModel:
         if others := [mask for name, mask in regions.items() if name not in self.labels]:
             hidden = np.any(others, 0)
             if not classes[hidden].any():
-                return np.where(hidden, self.pipeline({"image": photograph})["pred"][0], classes)
+                return np.where(
+                    hidden, self.pipeline({"image": photograph}).segmentations[self.mask_format.name].classes, classes
+                )
         return classes
 
     def _set_versions(self, versions: list[str]) -> None:
         with write_atomically(self.folder / "served.json") as partial:
-            partial.write_text(json.dumps({"versions": versions}), encoding="utf-8")
+            partial.write_text(
+                json.dumps({"format_version": len(_MIGRATIONS) + 1, "versions": versions}), encoding="utf-8"
+            )

@@ -1,6 +1,6 @@
 """Files in and out: the image reader, labels, the mask writer and dataset layouts."""
 
-from monai_uda.data.atomic import write_atomically
+from monai_uda.data.atomic import file_hash, write_atomically
 from monai_uda.data.inputs import list_inputs
 from monai_uda.data.labels import (
     UNKNOWN,
@@ -20,6 +20,7 @@ __all__ = [
     "UNKNOWN",
     "MaskFormat",
     "PatchDataset",
+    "file_hash",
     "is_edited",
     "list_inputs",
     "list_labelled",

@@ -11,6 +11,7 @@ import nibabel
 import pydicom
 
 from monai_uda.data.medical import is_dicom, is_nifti
+from monai_uda.reasons import Reason
 
 _EYES = dict.fromkeys(("r", "right", "od", "re"), "right") | dict.fromkeys(("l", "left", "os", "le"), "left")
 _EYE_COLUMNS = ("eye", "laterality")
@@ -25,7 +26,7 @@ class Header:
     """In the middle of the picture."""
     eye_diameter_um: float | None = None
     """Only if the picture is a stereographic projection of a sphere of this size, as DICOM defines it."""
-    problems: tuple[str, ...] = ()
+    problems: tuple[Reason, ...] = ()
 
 
 def read_header(path: Path, columns: dict[str, str] | None = None) -> Header:
@@ -34,11 +35,11 @@ def read_header(path: Path, columns: dict[str, str] | None = None) -> Header:
     eye, spacing = overriding_cells(columns)
     if eye:
         known = _EYES.get(eye.casefold().removesuffix(" eye"))
-        problems = () if known else ("the manifest's eye is neither right nor left",)
+        problems = () if known else (Reason.MANIFEST_EYE,)
         header = replace(header, eye=known, eye_source="manifest", problems=problems)
     if spacing:
         number = _positive(spacing.replace(",", "."))
-        problems = () if number else ("the manifest's um_per_px is not a positive number",)
+        problems = () if number else (Reason.MANIFEST_SPACING,)
         header = replace(header, um_per_px=number, problems=header.problems + problems)
     return header
 

@@ -25,8 +25,8 @@ def read_matching(read: Callable[[Path], np.ndarray], path: Path, shape: tuple[i
 
 
 def read_vessel_label(path: str | Path) -> np.ndarray:
-    """Vessels as 1, from 0/1, 0/255, class indices, colours, JPEG or black on white."""
-    vessels = _read_binary(path, "a vessel label")
+    """Vessels as 1, from 0/1, 0/255, class indices, two greys, colours, JPEG or black on white."""
+    vessels = _read_binary(path, "a vessel label", lines=True)
     return (~vessels if vessels.mean() > 0.5 else vessels)[None].astype(np.int8)
 
 
@@ -84,7 +84,7 @@ def read_disc_cup_label(path: str | Path) -> np.ndarray:
     return np.stack([disc, classes == cup]).astype(np.int8)
 
 
-def _read_binary(path: str | Path, kind: str) -> np.ndarray:
+def _read_binary(path: str | Path, kind: str, lines: bool = False) -> np.ndarray:
     pixels = read_pixels(path)
     level = np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
     top = level.max()
@@ -94,6 +94,9 @@ def _read_binary(path: str | Path, kind: str) -> np.ndarray:
     # JPEG and antialiasing leave greys along edges. Whole areas of grey mean another kind of picture.
     grey = ((level > 0.25 * top) & (level < 0.75 * top)).astype(np.uint8)
     if cv2.erode(grey, _NEIGHBOURS, iterations=2).mean() > 0.001:
+        width = max(3, min(level.shape) // 16)
+        if lines and len(np.unique(level)) == 3 and not cv2.erode(np.sign(level), np.ones((width, width))).any():
+            return level > 0  # arteries in grey and veins in white
         raise InputError(f"{kind} has two values, but found {_listed(np.unique(level).tolist())}", path)
     return marked
 

@@ -8,7 +8,7 @@ MAX_PIXELS = 100_000_000
 TOO_LARGE = f"too large: over {MAX_PIXELS // 1_000_000} megapixels"
 
 
-def check_size(pixels: int, path: Path) -> None:
+def check_size(pixels: int, path: Path | None = None) -> None:
     if pixels > MAX_PIXELS:
         raise InputError(TOO_LARGE, path)
 

@@ -52,14 +52,29 @@ def stem_of(name: str) -> str:
 
 
 def read_image(path: str | Path) -> np.ndarray:
-    """A photograph as uint8 RGB of shape (H, W, 3).
+    """A photograph as uint8 RGB of shape (H, W, 3)."""
+    return _to_8_bits(read_pixels(path))
 
-    Deeper files are scaled by the bits that they really use, so 12 bits stored in 16 do not come out black.
-    """
-    pixels = read_pixels(path)
+
+def as_photograph(image: Any) -> np.ndarray:
+    """As `read_image`, for a Pillow image or an array."""
+    if isinstance(image, Image.Image):
+        check_size(image.width * image.height)
+        image = _shown(ImageOps.exif_transpose(image))
+    pixels = np.asarray(image)
+    if pixels.dtype.kind not in "uif" or not pixels.size or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
+        raise InputError(
+            f"expected an (H, W) or (H, W, 3) array of numbers, not {pixels.dtype} of shape {pixels.shape}"
+        )
+    check_size(pixels.shape[0] * pixels.shape[1])
+    return _to_8_bits(np.dstack([pixels] * 3) if pixels.ndim == 2 else np.ascontiguousarray(pixels))
+
+
+def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
+    """Scaled by the bits that are really used, so that 12 bits stored in 16 do not come out black."""
     if pixels.dtype == np.uint8:
         return pixels
-    pixels = np.nan_to_num(pixels.astype(np.float32)).clip(0)
+    pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0).clip(0)
     brightest = float(pixels.max())
     white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if brightest < 2**bits), brightest)
     return cv2.convertScaleAbs(pixels, alpha=255 / white)
@@ -99,11 +114,15 @@ def _decode_picture(path: Path) -> np.ndarray:
         if image.mode.startswith("RGB") and ";16" in str(image.tile):
             return _decode_deep_colour(file)
         ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith(("I", "F")):
-            return np.asarray(image)
-        if image.has_transparency_data:
-            return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size), image.convert("RGBA")))[..., :3]
-        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        return _shown(image)
+
+
+def _shown(image: Image.Image) -> np.ndarray:
+    if image.mode.startswith(("I", "F")):
+        return np.asarray(image)
+    if image.has_transparency_data:
+        return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size), image.convert("RGBA")))[..., :3]
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _decode_deep_colour(file: io.BufferedIOBase) -> np.ndarray:

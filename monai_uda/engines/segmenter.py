@@ -3,17 +3,18 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 from ignite.engine import Engine, EventEnum
 from monai.data import Dataset
 
+from monai_uda.data.header import read_header
 from monai_uda.data.layouts import Sample
 from monai_uda.engines.hardware import rank_and_world_size
-from monai_uda.errors import InputError, NotApplicable, blaming
-from monai_uda.inferers import Pipeline
+from monai_uda.errors import InputError, blaming
+from monai_uda.inferers import Eye, Pipeline, check_distinct, read_eye
 from monai_uda.transforms import LoadFundus
 
 Item = TypeVar("Item")
@@ -22,14 +23,12 @@ Result = TypeVar("Result")
 
 @dataclass
 class Outcome:
-    """What became of one photograph: each pipeline's result, or the reason why there is none."""
+    """What became of one photograph: its `Eye`, or the reason why there is none."""
 
     sample: Sample
     photograph: np.ndarray | None = None
-    results: dict[Pipeline, dict] = field(default_factory=dict)
+    eye: Eye | None = None
     error: InputError | None = None
-    declined: list[str] = field(default_factory=list)
-    """Why some pipelines have no result, where others have."""
 
 
 class SegmenterEvents(EventEnum):
@@ -42,12 +41,13 @@ class SegmenterEvents(EventEnum):
 class Segmenter(Engine):
     """Each iteration's output is an `Outcome`, for the handlers to write or score. A bad file does not stop the run.
 
-    One thread reads and prepares the next photograph, one runs the networks, and the engine's own finishes and
-    writes the one before. Under `torchrun` each process takes its share of the samples.
+    Two threads each take a photograph through the pipelines, while the engine's own measures and writes the one
+    before. Under `torchrun` each process takes its share of the samples.
     """
 
     def __init__(self, dataset: Dataset, pipelines: Sequence[Pipeline], val_handlers: Sequence = ()) -> None:
-        super().__init__(lambda _, outcome: self._apply(Pipeline.conclude, outcome))
+        super().__init__(lambda _, outcome: outcome)
+        check_distinct(pipelines)
         self.samples: list[Sample] = list(dataset.data)
         rank, world_size = rank_and_world_size()
         self.pending = self.samples[rank::world_size]
@@ -62,42 +62,29 @@ class Segmenter(Engine):
     def run(self) -> Any:  # type: ignore[override]
         self.fire_event(SegmenterEvents.PLANNING)
         if self.pending:
-            inferred = ahead(lambda outcome: self._apply(Pipeline.infer, outcome), ahead(self._prepare, self.pending))
-            super().run(inferred, max_epochs=1, epoch_length=len(self.pending))
+            super().run(ahead(self._read, self.pending), max_epochs=1, epoch_length=len(self.pending))
         self.fire_event(SegmenterEvents.SUMMING_UP)
         return self.summary
 
-    def _prepare(self, sample: Sample) -> Outcome:
-        if "error" in sample:
-            return Outcome(sample, error=InputError(sample["error"], sample["image"]))
+    def _read(self, sample: Sample) -> Outcome:
         try:
-            photograph = LoadFundus()(sample["image"])
+            with blaming(sample["image"]):
+                if "error" in sample:
+                    raise InputError(sample["error"])
+                photograph = LoadFundus()(sample["image"])
+                header = read_header(sample["image"], sample.get("columns"))
+                return Outcome(sample, photograph, read_eye(sample | {"image": photograph}, self.pipelines, header))
         except InputError as error:
             return Outcome(sample, error=error)
-        outcome = Outcome(sample, photograph, {pipeline: sample | {"image": photograph} for pipeline in self.pipelines})
-        return self._apply(Pipeline.prepare, outcome)
-
-    @staticmethod
-    def _apply(stage: Callable[[Pipeline, dict], dict], outcome: Outcome) -> Outcome:
-        for pipeline in list(outcome.results):
-            try:
-                with blaming(outcome.sample["image"]):
-                    outcome.results[pipeline] = stage(pipeline, outcome.results[pipeline])
-            except InputError as error:
-                del outcome.results[pipeline]
-                if not (isinstance(error, NotApplicable) and outcome.results):
-                    return Outcome(outcome.sample, error=error)
-                outcome.declined.append(error.reason)
-        return outcome
 
 
-def ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` in a thread of its own, which works on the next item while the caller has this one, and on no more."""
-    with ThreadPoolExecutor(1) as thread:
+def ahead(function: Callable[[Item], Result], items: Iterable[Item], workers: int = 2) -> Iterator[Result]:
+    """`map` in threads, which work on the next items while the caller has this one, and on no more."""
+    with ThreadPoolExecutor(workers) as threads:
         started: deque[Future[Result]] = deque()
         for item in items:
-            started.append(thread.submit(function, item))
-            if len(started) > 1:
+            started.append(threads.submit(function, item))
+            if len(started) > workers:
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()

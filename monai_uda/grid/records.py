@@ -4,6 +4,7 @@ import json
 import math
 import platform
 import subprocess
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,21 +14,20 @@ import torch
 from monai_uda import __version__
 from monai_uda.data import write_atomically
 from monai_uda.data.configs import read_file
+from monai_uda.data.versions import migrate
 from monai_uda.engines.hardware import gains_from_bfloat16
-from monai_uda.errors import InputError
 from monai_uda.grid.plan import Run
 from monai_uda.shipped import ROOT
 
-FORMAT_VERSION = 1
+_MIGRATIONS: list[Callable[[dict], dict]] = []
+FORMAT_VERSION = len(_MIGRATIONS) + 1
 
 
 def read_record(output: Path, run: Run) -> dict | None:
     """The run's record, if it has one. Its `status` is `ok`, `collapsed`, `diverged` or `failed`."""
     if not (path := _path(output, run)).exists():
         return None
-    if (record := read_file(path)).get("format_version") != FORMAT_VERSION:
-        raise InputError("was not written by this version of monai-uda or an earlier one", path)
-    return record
+    return migrate(read_file(path), _MIGRATIONS, path)
 
 
 def write_record(output: Path, run: Run, outcome: dict[str, Any], device: torch.device) -> None:

@@ -4,7 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from monai_uda.measures import connected_share, convex_blob, mean_width
+from monai_uda.inferers import Eye
+from monai_uda.measures import connected_share, convex_blob, mean_width, measure_disc_and_cup
 from monai_uda.metrics import dice
 
 
@@ -14,8 +15,8 @@ class Anatomy(Protocol):
     def plausibility(self, regions: np.ndarray) -> float:
         """From 0 to 1, for a network's raw boolean (regions, H, W) output at its working scale."""
 
-    def measure(self, result: dict) -> dict[str, float | None]:
-        """The clinical measurements of a pipeline's result, by the names that the page shows."""
+    def measure(self, eye: Eye) -> dict[str, float | None]:
+        """The clinical measurements of a model's masks, doubtful or not, by the names that the page shows."""
 
 
 class VesselAnatomy:
@@ -24,9 +25,8 @@ class VesselAnatomy:
     def plausibility(self, regions: np.ndarray) -> float:
         return connected_share(regions[0], min_extent=100) if regions.mean() < 0.3 else 0.0
 
-    def measure(self, result: dict) -> dict[str, float | None]:
-        density, width = result["measures"]["vessel_density"], mean_width(result["pred"][0])
-        return {"Vessel density (%)": 100 * density, "Vessel width (pixels)": width}
+    def measure(self, eye: Eye) -> dict[str, float | None]:
+        return _density_and_width("Vessel", eye.masks["vessels"], eye)
 
 
 class ArteryVeinAnatomy:
@@ -35,12 +35,10 @@ class ArteryVeinAnatomy:
     def plausibility(self, regions: np.ndarray) -> float:
         return float(np.mean([VesselAnatomy().plausibility(region[None]) for region in regions]))
 
-    def measure(self, result: dict) -> dict[str, float | None]:
-        classes, measures = result["pred"][0], dict[str, float | None]()
-        for kind, mask in (("artery", classes & 1), ("vein", classes & 2)):
-            measures[f"{kind.title()} density (%)"] = 100 * result["measures"][f"{kind}_density"]
-            measures[f"{kind.title()} width (pixels)"] = mean_width(mask)
-        return measures
+    def measure(self, eye: Eye) -> dict[str, float | None]:
+        return _density_and_width("Artery", eye.masks["artery"], eye) | _density_and_width(
+            "Vein", eye.masks["vein"], eye
+        )
 
 
 class DiscAnatomy:
@@ -51,5 +49,10 @@ class DiscAnatomy:
         cup = (convex_blob(regions[1]) > 0) & disc
         return (dice(regions[0], disc) + dice(regions[1], cup)) / 2 if disc.any() else 0.0
 
-    def measure(self, result: dict) -> dict[str, float | None]:
-        return {"Vertical CDR": result["measures"]["vertical_cdr"]}
+    def measure(self, eye: Eye) -> dict[str, float | None]:
+        return {"Vertical CDR": measure_disc_and_cup(eye.masks["disc"], eye.masks["cup"])["vertical_cdr"]}
+
+
+def _density_and_width(kind: str, mask: np.ndarray, eye: Eye) -> dict[str, float | None]:
+    density = np.count_nonzero(mask) / np.count_nonzero(eye.masks["valid_region"])
+    return {f"{kind} density (%)": 100 * density, f"{kind} width (pixels)": mean_width(mask)}

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from monai_uda.data import read_matching
 from monai_uda.guard.anatomy import Anatomy
-from monai_uda.inferers import Pipeline, average_views, predict_view
+from monai_uda.inferers import Eye, Pipeline, average_views, predict_view
 from monai_uda.metrics import dice
 from monai_uda.transforms import RandDegraded
 
@@ -35,13 +35,13 @@ def compare(
     anatomy: Anatomy,
     read_label: Callable[[Path], np.ndarray],
     prior: Callable | None = None,
-) -> tuple[Evidence, list[dict]]:
-    """The evidence from one image, and each pipeline's result for it.
+) -> tuple[Evidence, list[Eye]]:
+    """The evidence from one image, and each pipeline's reading of it.
 
     The reference is the original network averaged over views, and corrected by the adaptation's `prior` if it had one.
     """
     data = pipelines[0].prepare(sample)
-    results = [pipeline.conclude(pipeline.infer(data)) for pipeline in pipelines]
+    eyes = [pipeline.finish(data) for pipeline in pipelines]
     images = _middle(torch.as_tensor(data["image"])[None]).to(next(pipelines[0].network.parameters()).device)
     networks = [partial(pipeline.inferer, network=pipeline.network) for pipeline in pipelines]
     stride = pipelines[0].network.stride
@@ -49,12 +49,12 @@ def compare(
     teacher = _regions(prior(images, averaged) if prior else averaged)
     scores = [_score(network, images, stride, teacher, anatomy) for network in networks]
     if "label" in sample:
-        label = read_matching(read_label, sample["label"], results[0]["pred"].shape[1:])
-        for score, result in zip(scores, results, strict=True):
-            marked = pipelines[0].mask_format.split(result["pred"][0]).values()
+        label = read_matching(read_label, sample["label"], eyes[0].masks["valid_region"].shape)
+        for score, eye in zip(scores, eyes, strict=True):
+            marked = [eye.masks[region] for region in pipelines[0].mask_format.regions]
             known = [(mask, region > 0) for mask, region in zip(marked, label, strict=True) if region.min() >= 0]
             score["accuracy"] = _mean_dice(*zip(*known, strict=True))
-    return Evidence(_paired(*scores), _paired(*map(anatomy.measure, results))), results
+    return Evidence(_paired(*scores), _paired(*map(anatomy.measure, eyes))), eyes
 
 
 def _score(network: Callable, images: Tensor, stride: int, teacher: np.ndarray, anatomy: Anatomy) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""What a run writes: results, scores, checkpoints, a verdict and a new bundle."""
+"""Ignite handlers, for what a run writes: results, scores, checkpoints, a verdict and a new bundle."""
 
 from monai_uda.handlers.bundle_writer import BundleWriter
 from monai_uda.handlers.checkpoint import Checkpointer

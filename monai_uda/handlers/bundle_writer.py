@@ -15,6 +15,7 @@ import torch
 from ignite.engine import Events
 
 import monai_uda
+from monai_uda.bundle import METADATA, WEIGHTS
 from monai_uda.data import PatchDataset
 from monai_uda.engines import Trainer
 from monai_uda.engines.hardware import rank_and_world_size
@@ -22,8 +23,7 @@ from monai_uda.errors import InputError
 from monai_uda.networks import save_weights
 from monai_uda.report import render
 
-WEIGHTS = Path("models", "model.pt")
-_METADATA, _CARD = Path("configs", "metadata.json"), Path("docs", "README.md")
+_CARD = Path("docs", "README.md")
 
 
 class BundleWriter:
@@ -47,8 +47,8 @@ class BundleWriter:
         self.carried = {key: value for key, value in (config or {}).items() if key in carried}
         patterns = ("LICENSE", "configs/*.json", "configs/*.conf", "models/*.pt")
         found = (path.relative_to(self.parent) for pattern in patterns for path in self.parent.glob(pattern))
-        self.inherited = sorted(set(found) - {WEIGHTS, _METADATA})
-        self.files = [*self.inherited, _METADATA, _CARD, WEIGHTS]
+        self.inherited = sorted(set(found) - {WEIGHTS, METADATA})
+        self.files = [*self.inherited, METADATA, _CARD, WEIGHTS]
         self._check_output()
 
     def attach(self, trainer: Trainer) -> None:
@@ -86,7 +86,7 @@ class BundleWriter:
             else:
                 shutil.copyfile(self.parent / path, folder / path)
         metadata = self._metadata(trainer)
-        _write_json(folder / _METADATA, metadata)
+        _write_json(folder / METADATA, metadata)
         (folder / _CARD).write_text(render("model_card.md", **metadata), encoding="utf-8")
         if trainer.findings.get("accepted", True):
             save_weights(trainer.trained, folder / WEIGHTS)
@@ -100,7 +100,7 @@ class BundleWriter:
         return config
 
     def _metadata(self, trainer: Trainer) -> dict:
-        metadata: dict = _read_json(self.parent / _METADATA) | {
+        metadata: dict = _read_json(self.parent / METADATA) | {
             "monai_version": monai.__version__,
             "pytorch_version": torch.__version__.split("+")[0],
             "numpy_version": np.__version__,

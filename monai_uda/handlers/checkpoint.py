@@ -8,11 +8,14 @@ from pathlib import Path
 import torch
 from ignite.engine import Events
 
+from monai_uda.bundle import Fingerprint
 from monai_uda.data import write_atomically
+from monai_uda.data.versions import stored_version
 from monai_uda.engines import Trainer
 from monai_uda.errors import InputError
 
 CHECKPOINT = "checkpoint.pt"
+FORMAT_VERSION = 2
 
 logger = logging.getLogger(__name__)
 
@@ -24,11 +27,11 @@ class Checkpointer:
         settings: a fingerprint of the config. A checkpoint made under another is refused.
     """
 
-    def __init__(self, output_dir: str | Path, settings: str) -> None:
+    def __init__(self, output_dir: str | Path, settings: Fingerprint) -> None:
         self.path, self.settings = Path(output_dir) / CHECKPOINT, settings
 
     def attach(self, trainer: Trainer) -> None:
-        self.fingerprint = self._fingerprint(trainer)
+        self.fingerprint = self._fingerprint(trainer, self.settings.settings)
         if self.path.exists():
             self._resume(trainer)
         if trainer.state.rank == 0:
@@ -39,7 +42,8 @@ class Checkpointer:
         # The last epoch is saved as the bundle. Resuming from it would leave Ignite nothing to run.
         if trainer.state.epoch < trainer.state.max_epochs:
             with write_atomically(self.path) as partial, partial.open("wb") as file:
-                torch.save({"fingerprint": self.fingerprint, "trainer": trainer.state_dict()}, file)
+                header = {"format_version": FORMAT_VERSION, "fingerprint": self.fingerprint}
+                torch.save(header | {"trainer": trainer.state_dict()}, file)
 
     def _resume(self, trainer: Trainer) -> None:
         try:
@@ -47,14 +51,15 @@ class Checkpointer:
             fingerprint = checkpoint["fingerprint"]
         except Exception as error:  # a damaged archive, or another program's file
             raise InputError("not a readable checkpoint: delete it to start again", self.path) from error
-        if fingerprint != self.fingerprint:
+        is_current = stored_version(checkpoint, FORMAT_VERSION, self.path) == FORMAT_VERSION
+        if fingerprint != (self.fingerprint if is_current else self._fingerprint(trainer, self.settings.version_1)):
             raise InputError("is from a run with other settings or data: use another folder, or delete it", self.path)
         trainer.load_state_dict(checkpoint["trainer"])
         logger.info("Resuming after epoch %d of %d", trainer.state.epoch, trainer.state.max_epochs)
 
-    def _fingerprint(self, trainer: Trainer) -> str:
+    def _fingerprint(self, trainer: Trainer, settings: str) -> str:
         """Covers the settings and the images' names, but not where they are: a run may move to another machine."""
         names = [
             [sample.get("name") for sample in dataset.data] for dataset in (trainer.source, trainer.target) if dataset
         ]
-        return hashlib.sha256(json.dumps([self.settings, names]).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([settings, names]).encode()).hexdigest()

@@ -74,8 +74,8 @@ class Guard:
         for sample in tqdm(samples, "Judging", unit="image", leave=False, disable=None):
             with blaming(sample["image"]):
                 loaded = sample | {"image": LoadFundus()(sample["image"])}
-                evidence, results = compare((self.pipeline, adapted), loaded, self.anatomy, self.read_label, prior)
-            self.page.add(sample["name"], loaded["image"], results, evidence.measures)
+                evidence, eyes = compare((self.pipeline, adapted), loaded, self.anatomy, self.read_label, prior)
+            self.page.add(sample["name"], loaded["image"], eyes, evidence.measures)
             examined.append(evidence)
         return examined
 

@@ -1,25 +1,18 @@
 """Writing what `segment` found: each image's files, `results.csv` and `report.html`."""
 
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ignite.engine import Events
 
-from monai_uda.data.header import read_header
 from monai_uda.data.layouts import MARKER, Sample
 from monai_uda.data.masks import VALID_REGION
 from monai_uda.engines import Outcome, Segmenter, SegmenterEvents
 from monai_uda.engines.hardware import gather, rank_and_world_size
 from monai_uda.errors import InputError
-from monai_uda.handlers.image_files import ImageFiles, folder_names
-from monai_uda.handlers.measuring import Case, checksum
-from monai_uda.handlers.records import Records
-from monai_uda.handlers.summary import PAGE, TABLE, Summary
-from monai_uda.measures import Setting
-from monai_uda.measures.eye import MASK_REASONS, is_from_masks
-from monai_uda.transforms import Qualityd
+from monai_uda.reasons import Reason
+from monai_uda.results import PAGE, TABLE, ImageFiles, Records, StoredEye, Summary, checksum, folder_names
 
 
 class ResultsWriter:
@@ -34,8 +27,6 @@ class ResultsWriter:
 
     def attach(self, engine: Segmenter) -> None:
         self.formats = [pipeline.mask_format for pipeline in engine.pipelines]
-        if len({mask_format.name for mask_format in self.formats}) < len(self.formats):
-            raise InputError("two of the models write the same masks: give each a run and a folder of its own")
         self.records = Records(self.output, [pipeline.fingerprint for pipeline in engine.pipelines])
         engine.add_event_handler(SegmenterEvents.PLANNING, self._plan)
         engine.add_event_handler(Events.ITERATION_COMPLETED, lambda: self._write(engine.state.output))
@@ -78,50 +69,31 @@ class ResultsWriter:
         if error := outcome.error:
             status = error.reason if error.path == sample["image"] else f"valid-region mask: {error.reason}"
             return self.records.save(sample, {"image": sample["name"], "status": status, "review": ""}, [])
-        assert outcome.photograph is not None
-        files, results = ImageFiles(self.output, sample["stem"]), list(outcome.results.values())
-        valid = reduce(np.minimum, (result["valid_region"][0] for result in results))
-        masks = [*((p.mask_format, result["pred"][0]) for p, result in outcome.results.items()), (VALID_REGION, valid)]
+        assert outcome.photograph is not None and outcome.eye
+        files, eye = ImageFiles(self.output, sample["stem"]), outcome.eye
+        valid, answers = eye.masks["valid_region"].view(np.uint8), eye.segmentations.values()
+        masks = [*((answer.mask_format, answer.classes) for answer in answers), (VALID_REGION, valid)]
         mask_files = files.write_masks(masks, sample["image"])
-        shape = files.write_photograph(outcome.photograph, valid, results[0]["span"])
-        files.write_uncertainty(probabilities := _probabilities(outcome), shape)
+        shape = files.write_photograph(outcome.photograph, valid, eye.findings.span)
+        probabilities = {
+            region: plane
+            for answer in answers
+            for region, plane in zip(answer.mask_format.regions, answer.probabilities, strict=True)
+        }
+        files.write_uncertainty(probabilities, shape)
         if self.probabilities:
             files.write_probabilities(probabilities)
-        review = [reason for result in results for reason in result.get("review", ()) if reason not in MASK_REASONS]
         drawn_on = photograph = checksum(outcome.photograph.transpose(1, 2, 0))
-        if files.kept_edits and (earlier := (self.records.find(sample["stem"]) or {}).get("case")):
+        if files.kept_edits and (earlier := (self.records.find(sample["stem"]) or {}).get("eye")):
             drawn_on = earlier["drawn_on"]
-            review += ["its corrected mask was drawn on another photograph of this name"] * (drawn_on != photograph)
-        case = Case(
+        stored = StoredEye(
             name=sample["name"],
             shape=valid.shape,
-            setting=_setting(sample, results),
-            review=review + outcome.declined,
-            columns=_columns(outcome) | files.columns,
+            findings=eye.findings.with_reasons(Reason.DRAWN_ON_ANOTHER if drawn_on != photograph else None),
+            columns=dict(files.columns),
             mask_files=mask_files,
             model_checksums={mask_format.name: checksum(classes) for mask_format, classes in masks},
             drawn_on=drawn_on,
         )
-        row = case.measure(files, self.formats, {mask_format.name: classes for mask_format, classes in masks})
-        self.records.save(sample, row, files.files, case.to_json())
-
-
-def _probabilities(outcome: Outcome) -> dict[str, np.ndarray]:
-    return {
-        region: plane
-        for pipeline, result in outcome.results.items()
-        for region, plane in zip(pipeline.mask_format.regions, result["probabilities"], strict=True)
-    }
-
-
-def _columns(outcome: Outcome) -> dict[str, Any]:
-    """Those that correcting a mask would not change."""
-    measures = {name: value for result in outcome.results.values() for name, value in result["measures"].items()}
-    weights = {f"{pipeline.mask_format.name}_weights": pipeline.weights_hash for pipeline in outcome.results}
-    return {name: value for name, value in measures.items() if not is_from_masks(name)} | weights
-
-
-def _setting(sample: Sample, results: list[dict]) -> Setting:
-    known = {key: result[key] for result in results for key in ("wide", "min_diameter") if key in result}
-    known["poor"] = any(Qualityd.reason in result.get("review", ()) for result in results)
-    return Setting(float(results[0]["span"]), header=read_header(sample["image"], sample.get("columns")), **known)
+        row = stored.measure(files, self.formats, {mask_format.name: classes for mask_format, classes in masks})
+        self.records.save(sample, row, files.files, stored.to_json())

@@ -20,6 +20,7 @@ from monai_uda.data import (
 )
 from monai_uda.engines import Outcome, Segmenter, SegmenterEvents
 from monai_uda.engines.hardware import gather, rank_and_world_size
+from monai_uda.inferers import Eye
 from monai_uda.metrics import (
     VesselCounts,
     average_disc_and_cup,
@@ -56,7 +57,7 @@ class Scorer:
                 partial.write_text(json.dumps(known, indent=2) + "\n", encoding="utf-8")
         engine.summary = scores
 
-    def score(self, result: dict, label: np.ndarray, sample: dict) -> dict[str, float]:
+    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> dict[str, float]:
         """One image's scores."""
         raise NotImplementedError
 
@@ -68,9 +69,10 @@ class Scorer:
         assert isinstance(outcome, Outcome)
         if outcome.error:
             raise outcome.error
-        (result,) = outcome.results.values()
-        label = read_matching(self.read_label, outcome.sample["label"], result["pred"].shape[1:])
-        self.rows.append({"image": outcome.sample["name"]} | self.score(result, label, outcome.sample))
+        eye = outcome.eye
+        assert eye
+        label = read_matching(self.read_label, outcome.sample["label"], eye.masks["valid_region"].shape)
+        self.rows.append({"image": outcome.sample["name"]} | self.score(eye, label, outcome.sample))
 
 
 class VesselScorer(Scorer):
@@ -82,11 +84,12 @@ class VesselScorer(Scorer):
         super().__init__(output_dir)
         self.counts: list[VesselCounts] = []
 
-    def score(self, result: dict, label: np.ndarray, sample: dict) -> dict[str, float]:
+    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> dict[str, float]:
         inside = read_valid_region(sample["valid"])[0] if "valid" in sample else None
-        counts = VesselCounts.count(result["probabilities"][0], result["pred"][0], label[0], inside)
+        found = eye.segmentations["vessels"]
+        counts = VesselCounts.count(found.probabilities[0], found.classes, label[0], inside)
         self.counts = [sum(self.counts, counts)]
-        return counts.scores() | {"scale": result["scale"]}
+        return counts.scores() | {"scale": eye.findings.scale or math.nan}
 
     def pool(self, rows: list[dict]) -> dict[str, float]:
         first, *others = gather(self.counts)
@@ -109,9 +112,9 @@ class ArteryVeinScorer(Scorer):
         super().__init__(output_dir)
         self.confusions: list[np.ndarray] = []
 
-    def score(self, result: dict, label: np.ndarray, sample: dict) -> dict[str, float]:
+    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> dict[str, float]:
         inside = read_valid_region(sample["valid"])[0] if "valid" in sample else None
-        self.confusions.append(count_classes(result["pred"][0], label, inside))
+        self.confusions.append(count_classes(eye.segmentations["artery_vein"].classes, label, inside))
         return score_arteries_and_veins(self.confusions[-1])
 
     def pool(self, rows: list[dict]) -> dict[str, float]:
@@ -123,8 +126,8 @@ class DiscCupScorer(Scorer):
 
     read_label = staticmethod(read_disc_cup_label)
 
-    def score(self, result: dict, label: np.ndarray, sample: dict) -> dict[str, float]:
-        return score_disc_and_cup(result["pred"][0], label)
+    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> dict[str, float]:
+        return score_disc_and_cup(eye.segmentations["disc_cup"].classes, label)
 
     def pool(self, rows: list[dict]) -> dict[str, float]:
         pairs = np.array([(row["cdr"], row["true_cdr"]) for row in rows if not math.isnan(row["true_cdr"])])

@@ -1,23 +1,29 @@
-"""One model's whole way from a photograph to a mask."""
+"""The whole way from a photograph to an `Eye`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import torch
 from monai.inferers import Inferer
 
 from monai_uda.data import MaskFormat
-from monai_uda.errors import unwrapped
+from monai_uda.data.header import Header
+from monai_uda.errors import InputError, NotApplicable, unwrapped
+from monai_uda.inferers.eye import Eye, Segmentation
+from monai_uda.measures import with_findings
 from monai_uda.networks import UNet
+from monai_uda.transforms import LoadFundusd
+
+_ORDER = {"vessels": 0, "artery_vein": 2}
+"""The others read the vessel map. Arteries and veins come last, as a picture may have none."""
+_SHARED = ("valid_region", "vessels", "findings")
 
 
 @dataclass(eq=False)
 class Pipeline:
-    """A bundle's preprocessing, inferer and postprocessing, as three stages that can run at once on three images.
-
-    The result has the class map under `pred`, `probabilities` for each region, both at the photograph's size, the
-    row's `measures` and, if a person should look at it, the reasons in `review`.
-    """
+    """One bundle's preprocessing, network and postprocessing. Called on a sample, it gives that model's `Eye`."""
 
     preprocessing: Callable[[dict], dict]
     network: UNet
@@ -25,11 +31,11 @@ class Pipeline:
     postprocessing: Callable[[dict], dict]
     mask_format: MaskFormat
     weights_hash: str = ""
-    fingerprint: str = ""
+    fingerprint: Any = ""
     """Changes with the weights and the settings."""
 
-    def __call__(self, sample: dict) -> dict:
-        return self.conclude(self.infer(self.prepare(sample)))
+    def __call__(self, sample: dict) -> Eye:
+        return read_eye(sample, [self])
 
     def prepare(self, sample: dict) -> dict:
         with unwrapped():
@@ -40,6 +46,43 @@ class Pipeline:
         images = torch.as_tensor(data["image"]).as_subclass(torch.Tensor)[None]
         return data | {"pred": self.inferer(images.to(next(self.network.parameters()).device), self.network)[0].cpu()}
 
-    def conclude(self, data: dict) -> dict:
+    def conclude(self, data: dict) -> tuple[Segmentation, dict]:
+        """This model's answer, and what the next model can use."""
         with unwrapped():
-            return self.postprocessing(data)
+            data = self.postprocessing(data)
+        data = with_findings(data, weights={**data["findings"].weights, self.mask_format.name: self.weights_hash})
+        segmentation = Segmentation(self.mask_format, data["pred"][0], data["probabilities"], data["view"])
+        return segmentation, {key: data[key] for key in _SHARED if key in data}
+
+    def finish(self, prepared: dict) -> Eye:
+        """The rest of the way, for a sample that `prepare` has had."""
+        segmentation, shared = self.conclude(self.infer(prepared))
+        return _as_eye([self], {self.mask_format.name: segmentation}, shared)
+
+
+def read_eye(sample: dict, pipelines: Sequence[Pipeline], header: Header | None = None) -> Eye:
+    """One picture through several models. The retina, the vessels and the landmarks are found once, for them all."""
+    pipelines = sorted(pipelines, key=lambda pipeline: _ORDER.get(pipeline.mask_format.name, 1))
+    data, segmentations = LoadFundusd()(sample), {}
+    for pipeline in pipelines:
+        try:
+            segmentations[pipeline.mask_format.name], shared = pipeline.conclude(pipeline.infer(pipeline.prepare(data)))
+            data |= shared
+        except NotApplicable as declined:
+            if not segmentations:
+                raise
+            data = with_findings(data, declined.reason)
+    return _as_eye(pipelines, segmentations, with_findings(data, header=header or Header()))
+
+
+def check_distinct(pipelines: Sequence[Pipeline]) -> None:
+    if len({pipeline.mask_format.name for pipeline in pipelines}) < len(pipelines):
+        raise InputError("two of the models write the same masks: give each a run and a folder of its own")
+
+
+def _as_eye(pipelines: Sequence[Pipeline], segmentations: Mapping[str, Segmentation], shared: dict) -> Eye:
+    valid, masks = np.asarray(shared["valid_region"][0]) > 0, dict[str, np.ndarray]()
+    for mask_format in (pipeline.mask_format for pipeline in pipelines):
+        answer = segmentations.get(mask_format.name)
+        masks |= mask_format.split(answer.classes if answer else np.zeros(valid.shape, np.uint8))
+    return Eye(masks | {"valid_region": valid}, shared["findings"], segmentations)

@@ -1,5 +1,6 @@
 """Sliding windows that give the same result as one pass over the whole image, with little work to spare."""
 
+import threading
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -17,6 +18,8 @@ from monai_uda.networks import UNet
 BACKGROUND = -20.0
 """The logit of pixels that were skipped."""
 
+_EXPORTING = threading.Lock()
+"""PyTorch exports one graph at a time."""
 _MIRRORS: list[list[int]] = [[], [3], [2], [2, 3]]
 
 
@@ -45,7 +48,8 @@ class FastWindowInferer(Inferer):
     def __call__(self, inputs: Tensor, network: UNet, *args: Any, **kwargs: Any) -> Tensor:  # type: ignore[override]
         height, width = inputs.shape[2:]
         images = F.pad(inputs.as_subclass(Tensor), (0, -width % network.stride, 0, -height % network.stride))
-        run = self._runner_for(network, images) if self.accelerated else network
+        with _EXPORTING:
+            run = self._runner_for(network, images) if self.accelerated else network
         affordable = [n for n in (2, 4) if n <= self.mirrors and n * height * width <= self.mirror_pixels]
         mirrors = _MIRRORS[: max(affordable, default=1)]
         logits = images.new_full((len(images), network.out_channels, *images.shape[2:]), BACKGROUND)

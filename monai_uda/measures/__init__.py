@@ -4,15 +4,19 @@ from monai_uda.measures.blobs import convex_blob
 from monai_uda.measures.calibre import knudtson
 from monai_uda.measures.disc import assess_disc, measure_disc_and_cup
 from monai_uda.measures.edges import beyond_the_edge
-from monai_uda.measures.eye import Setting, measure_eye
-from monai_uda.measures.quality import vessel_visibility
+from monai_uda.measures.eye import measure_eye
+from monai_uda.measures.findings import Disc, Findings, ImageKind, Landmarks, with_findings
+from monai_uda.measures.quality import tree_coverage, vessel_visibility
 from monai_uda.measures.ruler import Ruler
 from monai_uda.measures.vasculature import measure_vasculature
 from monai_uda.measures.vessels import connected_share, mean_width
 
 __all__ = [
+    "Disc",
+    "Findings",
+    "ImageKind",
+    "Landmarks",
     "Ruler",
-    "Setting",
     "assess_disc",
     "beyond_the_edge",
     "connected_share",
@@ -22,5 +26,7 @@ __all__ = [
     "measure_disc_and_cup",
     "measure_eye",
     "measure_vasculature",
+    "tree_coverage",
     "vessel_visibility",
+    "with_findings",
 ]

@@ -5,6 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from monai_uda.reasons import Reason
+
 DISC_SHARE = 0.135
 """A typical disc's diameter, as a share of the span."""
 _NAMES = (
@@ -17,29 +19,23 @@ _NAMES = (
     "superior_rim_px",
     "inferior_rim_px",
 )
-_NEED_A_CLEAR_DISC = ("vertical_cdr", "horizontal_cdr", "area_cdr", "superior_rim_px", "inferior_rim_px")
-NO_DISC, TOO_SMALL, PARTLY_SEEN, NO_CUP = DISC_REASONS = (
-    "no optic disc found",
-    "disc too small for a CDR",
-    "disc partly out of view",
-    "no cup found",
-)
+RATIOS_AND_RIMS = ("vertical_cdr", "horizontal_cdr", "area_cdr", "superior_rim_px", "inferior_rim_px")
 
 
 def assess_disc(
     disc: np.ndarray, cup: np.ndarray, valid: np.ndarray, min_diameter: float
-) -> tuple[dict[str, float | None], str | None]:
-    """`measure_disc_and_cup` less what cannot be trusted, and any of `DISC_REASONS` for a person to look."""
+) -> tuple[dict[str, float | None], Reason | None]:
+    """`measure_disc_and_cup` less what cannot be trusted, and any reason for a person to look."""
     measures = measure_disc_and_cup(disc, cup)
     if (diameter := measures["disc_diameter_px"]) is None:
-        return measures, NO_DISC
+        return measures, Reason.NO_DISC
     columns, rows = cv2.findContours(disc, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0][:, 0].T
     at_edge = (rows == 0) | (columns == 0) | (rows == disc.shape[0] - 1) | (columns == disc.shape[1] - 1)
     if np.mean(at_edge | (valid[rows, columns] == 0)) > 0.2:
-        return measures | dict.fromkeys(_NEED_A_CLEAR_DISC), PARTLY_SEEN
+        return measures | dict.fromkeys(RATIOS_AND_RIMS), Reason.DISC_PARTLY_SEEN
     if diameter < min_diameter:
-        return measures | dict.fromkeys(_NEED_A_CLEAR_DISC), TOO_SMALL
-    return measures, None if measures["area_cdr"] else NO_CUP
+        return measures | dict.fromkeys(RATIOS_AND_RIMS), Reason.DISC_TOO_SMALL
+    return measures, None if measures["area_cdr"] else Reason.NO_CUP
 
 
 def nasal_and_temporal_rims(disc: np.ndarray, cup: np.ndarray, eye: str) -> tuple[int, int]:

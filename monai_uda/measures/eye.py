@@ -1,100 +1,120 @@
-"""Every measurement of one photograph, from its masks."""
+"""Every measurement of one photograph, from its masks. What a reason puts in doubt is blank."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 from typing import Any
 
-import cv2
 import numpy as np
 
-from monai_uda.data.header import Header
 from monai_uda.measures.blobs import largest_piece
-from monai_uda.measures.disc import DISC_REASONS, NO_DISC, PARTLY_SEEN, assess_disc, nasal_and_temporal_rims
-from monai_uda.measures.fovea import Landmarks, find_landmarks, name_view
+from monai_uda.measures.cross_check import fovea_fits, same_disc
+from monai_uda.measures.disc import RATIOS_AND_RIMS, assess_disc, nasal_and_temporal_rims
+from monai_uda.measures.findings import Disc, Findings, Landmarks
 from monai_uda.measures.ruler import UNITS, Ruler
 from monai_uda.measures.vasculature import measure_vasculature
+from monai_uda.measures.view import eye_from_fovea, name_view
+from monai_uda.reasons import Reason
 
 LEAST_DENSITY = 0.005
-FEW_VESSELS = "almost no vessels found"
-MASK_REASONS = (*DISC_REASONS, FEW_VESSELS)
-"""The reasons for review that a corrected mask can remove."""
 _RIMS = ("superior", "inferior", "nasal", "temporal")
 
-
-@dataclass(frozen=True)
-class Setting:
-    """What measuring needs to know of a photograph besides its masks."""
-
-    span: float
-    wide: bool = False
-    poor: bool = False
-    """Its quality is too low for a model's vessels to be measured."""
-    min_diameter: float = 50
-    header: Header = Header()  # noqa: RUF009 - frozen
-
-
-def is_from_masks(column: str) -> bool:
-    """Whether a pipeline's own measurement is one that `measure_eye` makes again."""
-    return column.endswith(("_cdr", "_px", "_density"))
+_NO_DISC_MEASURES = {Reason.DISC_UNCERTAIN, Reason.DISC_WRONG_SIZE}
+_NO_RATIOS = {Reason.DISC_UNCLEAR, Reason.POOR_DISC_QUALITY, Reason.COLOURS_EXCHANGED}
+_NO_CLASSES = {Reason.GREY, Reason.COLOURS_EXCHANGED, Reason.CLASSES_DO_NOT_FIT, Reason.CLASSES_LOPSIDED}
+_SETTLED_BY = {
+    "disc_cup": {*_NO_DISC_MEASURES, *_NO_RATIOS, Reason.DISC_PARTLY_SEEN},
+    "vessels": {Reason.POOR_QUALITY},
+    "artery_vein": {*_NO_CLASSES, Reason.POOR_QUALITY},
+}
+"""The doubts that no longer blank a cell once a person has corrected that mask."""
+_ABOUT_THE_PICTURE = {Reason.POOR_QUALITY, Reason.POOR_DISC_QUALITY, Reason.COLOURS_EXCHANGED}
 
 
 def measure_eye(
-    regions: Mapping[str, np.ndarray], valid: np.ndarray, picture: np.ndarray, setting: Setting
-) -> tuple[dict[str, Any], list[str]]:
-    """The table's columns, and reasons for review.
+    masks: Mapping[str, np.ndarray], findings: Findings, corrected: Collection[str] = ()
+) -> tuple[dict[str, Any], list[Reason]]:
+    """The table's columns, and the reasons for review.
 
     Args:
-        regions: boolean (H, W) masks: any of `vessels`, `disc` with `cup`, and `artery` with `vein`.
-        picture: the photograph as (h, w, 3), at any size.
+        masks: boolean (H, W): `valid_region`, and any of `vessels`, `disc` with `cup`, and `artery` with `vein`.
+        corrected: those of `vessels`, `disc_cup` and `artery_vein` that a person has corrected.
     """
-    header = setting.header
-    measures, review = _disc_and_eye(regions, valid, picture, setting) if "disc" in regions else ({}, [])
-    disc = None
-    if measures and not {NO_DISC, PARTLY_SEEN} & set(review):
-        disc = measures["disc_x_px"], measures["disc_y_px"], measures["disc_diameter_px"]
-    ruler = Ruler(valid.shape, disc, header.um_per_px, header.eye_diameter_um, setting.wide)
-    if measures:
-        measures |= {"um_per_px": ruler.disc_um and header.um_per_px, "disc_diameter_um": ruler.disc_um}
-        for rim in _RIMS:
-            known = ruler.at_disc(measures.pop(f"{rim}_rim_px"))
-            measures |= {f"{rim}_rim_{unit}": known.get(unit) for unit in UNITS}
-    elif header.eye:
-        measures = {"eye": header.eye, "eye_source": header.eye_source}
-    trees = {kind: regions[kind] for kind in ("artery", "vein") if kind in regions}
-    if trees or "vessels" in regions:
-        vessels = regions["vessels"] if "vessels" in regions else trees["artery"] | trees["vein"]
-        density = float(np.count_nonzero(vessels & (valid > 0)) / np.count_nonzero(valid))
-        review += [FEW_VESSELS] * (density < LEAST_DENSITY)
-        trusted = density >= LEAST_DENSITY and not setting.poor
-        measures |= measure_vasculature({"vessel": vessels} | trees, valid, setting.span, ruler, trusted)
-        measures["vessel_density"] = density
-    return measures, [*review, *header.problems]
+    valid, header = masks["valid_region"].view(np.uint8), findings.header
+    scores = {Reason.POOR_QUALITY: findings.quality, Reason.POOR_DISC_QUALITY: findings.disc_quality}
+    poor = [reason for reason, score in scores.items() if score is not None and score < findings.min_quality]
+    found = [*findings.reasons, *poor]
+    doubts = set(found).difference(*(_SETTLED_BY.get(name, ()) for name in corrected))
+    review = [reason for reason in found if reason in doubts | _ABOUT_THE_PICTURE]
+
+    measures: dict[str, Any] = {"eye": header.eye, "eye_source": header.eye_source} if header.eye else {}
+    ruler = Ruler(valid.shape, None, header.um_per_px, header.eye_diameter_um, findings.wide_field)
+    if "disc" in masks:
+        measures, ruler, reasons = _measure_disc(masks, findings, doubts)
+        review += reasons
+    trees = {kind: masks[kind] for kind in ("artery", "vein") if kind in masks}
+    if trees or "vessels" in masks:
+        vessels = masks["vessels"] if "vessels" in masks else trees["artery"] | trees["vein"]
+        if np.count_nonzero(vessels & masks["valid_region"]) < LEAST_DENSITY * np.count_nonzero(valid):
+            review.append(Reason.FEW_VESSELS)
+        kinds = {"vessel": vessels} | trees
+        blank = kinds if Reason.FEW_VESSELS in review or Reason.POOR_QUALITY in doubts else {}
+        blank = blank or (trees if doubts & _NO_CLASSES else {})
+        measures |= measure_vasculature(kinds, valid, findings.span, ruler, blank)
+    return measures | _describe(findings, masks), list(dict.fromkeys([*review, *header.problems]))
 
 
-def _disc_and_eye(
-    regions: Mapping[str, np.ndarray], valid: np.ndarray, picture: np.ndarray, setting: Setting
-) -> tuple[dict[str, Any], list[str]]:
-    disc = largest_piece(regions["disc"])
-    cup = largest_piece(regions["cup"]) & disc
-    assessed, reason = assess_disc(disc, cup, valid, setting.min_diameter)
+def _describe(findings: Findings, masks: Collection[str]) -> dict[str, Any]:
+    kind = findings.image_kind and findings.image_kind.value
+    columns: dict[str, Any] = {"image_kind": kind, "wide_field": findings.wide_field, "quality": findings.quality}
+    columns |= {"scale": findings.scale} if "vessels" in masks else {}
+    columns |= {"disc_quality": findings.disc_quality} if "disc" in masks else {}
+    return columns | {f"{name}_weights": weights for name, weights in findings.weights.items()}
+
+
+def _measure_disc(
+    masks: Mapping[str, np.ndarray], findings: Findings, doubts: set[Reason]
+) -> tuple[dict[str, Any], Ruler, list[Reason]]:
+    valid, header = masks["valid_region"].view(np.uint8), findings.header
+    outline = largest_piece(masks["disc"])
+    cup = largest_piece(masks["cup"]) & outline
+    assessed, reason = assess_disc(outline, cup, valid, findings.min_diameter)
     measures: dict[str, Any] = dict(assessed)
-    seen, view, header, review = Landmarks(), None, setting.header, [reason] if reason else []
-    if reason != NO_DISC:
-        centre = measures["disc_x_px"], measures["disc_y_px"]
-        seen = _landmarks(picture, valid, centre, measures["disc_diameter_px"], setting.span)
-        view = name_view(valid, centre, seen.fovea, setting.span)
-    eye, source = (header.eye, header.eye_source) if header.eye_source else (seen.eye, "image")
-    if eye and seen.eye and eye != seen.eye:
-        review.append(f"given as a {eye} eye, but looks like a {seen.eye} one")
-    nasal, temporal = nasal_and_temporal_rims(disc, cup, eye) if eye and not reason else (None, None)
-    x, y = seen.fovea or (None, None)
-    landmarks = {"eye": eye, "eye_source": eye and source, "view": view, "fovea_x_px": x, "fovea_y_px": y}
-    return measures | landmarks | {"nasal_rim_px": nasal, "temporal_rim_px": temporal}, review
+    if doubts & {*_NO_DISC_MEASURES, *_NO_RATIOS, Reason.DISC_PARTLY_SEEN}:
+        measures |= dict.fromkeys(measures if doubts & _NO_DISC_MEASURES else RATIOS_AND_RIMS)
+        reason = None if reason is Reason.NO_CUP else reason
+    place = measures["disc_x_px"], measures["disc_y_px"], measures["disc_diameter_px"]
+    disc = None if None in place else Disc(*place)
+    whole = disc and Reason.DISC_PARTLY_SEEN not in {reason, *doubts}
+    if not whole:  # the part that is in view has another size than the disc
+        measures["disc_diameter_px"] = None
+    ruler = Ruler(valid.shape, place if whole else None, header.um_per_px, header.eye_diameter_um, findings.wide_field)
+
+    _, fovea, seen = _landmarks(findings.landmarks or Landmarks(), disc, bool(whole))
+    eye, source = (header.eye, header.eye_source) if header.eye_source else (seen, "image")
+    mismatch = {("right", "left"): Reason.LOOKS_LEFT, ("left", "right"): Reason.LOOKS_RIGHT}.get(
+        (eye or "", seen or "")
+    )
+    sides = nasal_and_temporal_rims(outline, cup, eye) if eye and measures["area_cdr"] else (None, None)
+    rims = measures.pop("superior_rim_px"), measures.pop("inferior_rim_px"), *sides
+    measures |= {
+        "eye": eye,
+        "eye_source": eye and source,
+        "view": disc and name_view(valid, disc[:2], fovea, findings.span),
+        "fovea_x_px": fovea and fovea[0],
+        "fovea_y_px": fovea and fovea[1],
+        "um_per_px": ruler.disc_um and header.um_per_px,
+        "disc_diameter_um": ruler.disc_um,
+    }
+    for rim, length in zip(_RIMS, rims, strict=True):
+        measures |= {f"{rim}_rim_{unit}": ruler.at_disc(length).get(unit) for unit in UNITS}
+    return measures, ruler, list(filter(None, [reason, mismatch]))
 
 
-def _landmarks(picture: np.ndarray, valid: np.ndarray, centre: tuple, diameter: float, span: float) -> Landmarks:
-    zoom = picture.shape[1] / valid.shape[1]
-    small = cv2.resize(valid, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-    disc = *((np.array(centre) + 0.5) * zoom - 0.5), diameter * zoom
-    eye, fovea = find_landmarks(np.ascontiguousarray(picture[..., 1]), small, disc, span * zoom)
-    return Landmarks(eye, fovea and (float(fovea[0] + 0.5) / zoom - 0.5, float(fovea[1] + 0.5) / zoom - 0.5))
+def _landmarks(found: Landmarks, disc: Disc | None, whole: bool) -> Landmarks:
+    """What still holds of the finders' answers, beside a disc that may be in doubt or that a person may have moved."""
+    if not disc:
+        return Landmarks(fovea=None if found.disc else found.fovea)
+    if found.disc and (not whole or same_disc(found.disc, disc, most_ratio=np.inf)):
+        return found
+    if found.fovea and fovea_fits(disc, found.fovea):
+        return Landmarks(disc, found.fovea, eye_from_fovea(disc[:2], found.fovea))
+    return Landmarks(disc)

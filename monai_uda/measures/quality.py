@@ -18,3 +18,17 @@ def vessel_visibility(green: np.ndarray, inside: np.ndarray) -> float:
     typical, strong = np.percentile(np.abs(detail), (50, 97))
     noise = 3.217 * typical  # what the 97th percentile would be if the detail were all Gaussian noise
     return float(np.sqrt(max(strong**2 - noise**2, 0) / (green[inside].mean() + 16)))
+
+
+def tree_coverage(vessels: np.ndarray, inside: np.ndarray, span: float) -> float:
+    """The share of the region `inside` that lies near a long vessel. Both are (H, W) masks, with `span` in pixels.
+
+    Exudates, dust and noise have contrast too, but only a picture that shows its vessels has them all over.
+    """
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(vessels.astype(np.uint8))
+    is_long = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]) > 0.1 * span
+    is_long[0] = False
+    distance = cv2.distanceTransform(
+        (~is_long.take(pieces.astype(np.intp))).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE
+    )
+    return float(np.mean(distance[inside > 0] < 0.06 * span)) if inside.any() else 0.0

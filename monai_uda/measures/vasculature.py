@@ -1,7 +1,7 @@
 """Density, fractal dimension, tortuosity, calibre and branch points, over the retina and in zones around the disc."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import cv2
 import numpy as np
@@ -23,16 +23,16 @@ _EQUIVALENTS = {"artery": "crae", "vein": "crve"}
 
 
 def measure_vasculature(
-    masks: Mapping[str, np.ndarray], valid: np.ndarray, span: float, ruler: Ruler, trusted: bool = True
+    masks: Mapping[str, np.ndarray], valid: np.ndarray, span: float, ruler: Ruler, blank: Collection[str] = ()
 ) -> Measures:
     """Every column for each of the boolean (H, W) `masks`, which are `vessel`, `artery` or `vein`. Unknown is None.
 
-    Masks that are not `trusted` get the same columns, blank.
+    Those named in `blank` get the same columns, with nothing in them.
     """
     regions = {"": _Region(valid, ruler)} | {f"_{name}": _Region(valid, ruler, zone) for name, zone in ZONES.items()}
     measures: Measures = {f"{name}_coverage": regions[f"_{name}"].coverage for name in ZONES}
     for kind, mask in masks.items():
-        tree = _Tree(mask & (valid > 0), span) if trusted else None
+        tree = _Tree(mask & (valid > 0), span) if kind not in blank else None
         for suffix, region in regions.items():
             known = tree.measure(region) if tree and region.in_view else {}
             names = ("density", "fractal_dimension", "tortuosity", "branch_points")

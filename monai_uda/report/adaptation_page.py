@@ -10,6 +10,7 @@ from PIL import Image
 
 from monai_uda.data import MaskFormat, write_atomically
 from monai_uda.data.table import readable
+from monai_uda.inferers import Eye
 from monai_uda.report.pictures import entropy_layer, mask_layers, overlay, retina_picture
 from monai_uda.report.rendering import render
 from monai_uda.transforms.view import thumbnail
@@ -27,15 +28,13 @@ class AdaptationPage:
         self.measures: dict[str, list[tuple[float, float]]] = defaultdict(list)
         self.examples: list[dict] = []
 
-    def add(
-        self, name: str, photograph: np.ndarray, results: list[dict], measures: dict[str, tuple[float, float]]
-    ) -> None:
+    def add(self, name: str, photograph: np.ndarray, eyes: list[Eye], measures: dict[str, tuple[float, float]]) -> None:
         for measure, pair in measures.items():
             self.measures[measure].append(pair)
-        before, after = (result["pred"] for result in results)
+        before, after = (eye.segmentations[self.mask_format.name].classes for eye in eyes)
         change = np.count_nonzero(before != after) / (np.count_nonzero(before) + 1)
         if len(self.examples) < _SHOWN or change > self.examples[-1]["change"]:
-            example = {"name": readable(name), "change": change, "pictures": self._pictures(photograph, results)}
+            example = {"name": readable(name), "change": change, "pictures": self._pictures(photograph, eyes)}
             self.examples = sorted([*self.examples, example], key=lambda shown: -shown["change"])[:_SHOWN]
 
     def write(self, path: Path, findings: dict, images: int) -> None:
@@ -51,18 +50,19 @@ class AdaptationPage:
         with write_atomically(path) as partial:
             partial.write_text(render("adaptation.html", **findings, **values), encoding="utf-8")
 
-    def _pictures(self, photograph: np.ndarray, results: list[dict]) -> dict[str, str]:
+    def _pictures(self, photograph: np.ndarray, eyes: list[Eye]) -> dict[str, str]:
         """Of the part that the network saw, which for a disc is a small part of the photograph."""
-        box = results[0]["view"].box
-        picture = retina_picture(photograph[box], results[0]["valid_region"][box], _SIDE)
+        answers = [eye.segmentations[self.mask_format.name] for eye in eyes]
+        box = answers[0].view.box
+        picture = retina_picture(photograph[box], eyes[0].masks["valid_region"].view(np.uint8)[None][box], _SIDE)
         if max(picture.shape) < _SIDE / 2:
             picture = thumbnail(picture.transpose(2, 0, 1), _SIDE // 2)
         pictures = {}
-        for moment, result in zip(("before", "after"), results, strict=True):
-            layers = mask_layers(result["pred"][box], self.mask_format, picture.shape)
+        for moment, answer in zip(("before", "after"), answers, strict=True):
+            layers = mask_layers(answer.classes[None][box], self.mask_format, picture.shape)
             pictures[f"Mask {moment}"] = overlay(picture, layers.values())
-        for moment, result in zip(("before", "after"), results, strict=True):
-            entropy = entropy_layer(result["probabilities"][box], picture.shape)
+        for moment, answer in zip(("before", "after"), answers, strict=True):
+            entropy = entropy_layer(answer.probabilities[box], picture.shape)
             pictures[f"Entropy {moment}"] = overlay(picture // 4, [entropy])
         return {caption: _embedded(image) for caption, image in pictures.items()}
 

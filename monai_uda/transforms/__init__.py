@@ -1,4 +1,16 @@
-"""MONAI transforms for fundus photographs. A name that ends in d is the dictionary form."""
+"""MONAI transforms for fundus photographs. A name that ends in d is the dictionary form.
+
+The dictionary forms pass these keys along. Masks and pictures have their channels first.
+
+| key | holds |
+|---|---|
+| `image`, `label`, `valid` | The picture, its label and its valid region, cut and resized together |
+| `view` | The `View` that leads from them back to the photograph |
+| `weight` | How often training draws the sample; 0 if it does not show what the model segments |
+| `pred`, `probabilities` | The network's logits, and then its classes and probabilities on the photograph |
+| `valid_region`, `vessels` | 0/1 masks on the photograph, which every later model shares |
+| `findings` | Everything else that is known, as `monai_uda.measures.Findings` |
+"""
 
 from monai_uda.transforms.artery_vein import ArteryVeinMaskd, GreenAndRedd, RandRedContrastd
 from monai_uda.transforms.augment import RandColourd, RandDegraded, RandPatchd
@@ -19,13 +31,14 @@ from monai_uda.transforms.intensity import (
     Standardise,
     Standardised,
 )
+from monai_uda.transforms.landmarks import FindLandmarksd
 from monai_uda.transforms.large_cups import FavourLargeCupsd, RandEnlargeCupd
 from monai_uda.transforms.load import LoadFundus, LoadFundusd
-from monai_uda.transforms.localise import CropDiscd, Disc, LocateDisc
+from monai_uda.transforms.localise import CropDiscd, LocateDisc
 from monai_uda.transforms.quality import DiscQualityd, Qualityd
 from monai_uda.transforms.scale import ResizeToScale, ResizeToScaled
 from monai_uda.transforms.survey import SurveyRetinad
-from monai_uda.transforms.vessels import VesselMaskd
+from monai_uda.transforms.vessels import FindVesselsd, VesselMaskd
 from monai_uda.transforms.view import View
 from monai_uda.transforms.viewer import ToViewerAxesd
 
@@ -34,12 +47,13 @@ __all__ = [
     "ArteryVeinMaskd",
     "CLAHEd",
     "CropDiscd",
-    "Disc",
     "DiscCupMaskd",
     "DiscQualityd",
     "FavourLargeCupsd",
     "FieldOfView",
     "FieldOfViewd",
+    "FindLandmarksd",
+    "FindVesselsd",
     "GreenAndRedd",
     "GreenChannel",
     "GreenChanneld",

@@ -8,9 +8,12 @@ from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
 from monai_uda.errors import NotApplicable
+from monai_uda.measures import ImageKind, with_findings
 from monai_uda.measures.centrelines import Centrelines, trace
+from monai_uda.measures.cross_check import check_classes
+from monai_uda.reasons import Reason
 from monai_uda.transforms.augment import log_uniform, smooth_noise
-from monai_uda.transforms.view import resize, thumbnail
+from monai_uda.transforms.image_kind import has_true_colours
 
 _NEAR = 25
 _SURE, _LONG = 0.8, 60
@@ -26,20 +29,9 @@ class GreenAndRedd(MapTransform):
         super().__init__(keys)
 
     def __call__(self, data: dict) -> dict:
-        image = data[self.keys[0]]
-        if colourfulness(image, data["valid"]) < 0.005:
-            raise NotApplicable("a grey image has no artery and vein result")
-        return data | {self.keys[0]: image[1::-1]}
-
-
-def colourfulness(image: np.ndarray, valid: np.ndarray) -> float:
-    """How much of red, or of blue, cannot be told from green, over the brightness. Near 0 for grey, tinted or not."""
-    inside = cv2.erode(thumbnail(valid, 64)[..., 0], np.ones((5, 5))) > 0
-    small = resize(thumbnail(image, 256) / 255, inside.shape)  # averaged as floats, to undo rounding
-    pixels = small[inside if inside.sum() > 50 else ...].reshape(-1, 3)
-    powers = np.vander(pixels[:, 1], 4)
-    residuals = pixels - powers @ np.linalg.lstsq(powers, pixels, rcond=None)[0]
-    return float(np.median(np.abs(residuals), 0).max() / max(*pixels.mean(0), 1e-3))
+        if not has_true_colours(findings := data["findings"]):
+            raise NotApplicable(Reason.COLOURS_EXCHANGED if findings.image_kind is ImageKind.COLOUR else Reason.GREY)
+        return data | {self.keys[0]: data[self.keys[0]][1::-1]}
 
 
 class RandRedContrastd(Randomizable, Transform):
@@ -59,7 +51,7 @@ class ArteryVeinMaskd(MapTransform):
     """Turns logits into classes at the photograph's size: 1 artery, 2 vein, 3 crossing.
 
     A pixel is vessel where its two probabilities add up to `threshold`, so doubt about its class does not lose it.
-    Adds the `probabilities` at that size and the row's `measures`.
+    Adds the `probabilities` at that size, and a reason for review if the classes do not fit the sample's `vessels`.
 
     Args:
         centreline: a vessel's middle line needs only this much. One threshold loses thin vessels and fattens wide ones.
@@ -82,16 +74,8 @@ class ArteryVeinMaskd(MapTransform):
         classes *= (vessel > self.threshold) & (region[0] > 0)
         probabilities = view.restore(small)
         probabilities *= region
-        area = np.count_nonzero(region)
-        measures = {
-            f"{kind}_density": np.count_nonzero(classes & bit) / area for kind, bit in (("artery", 1), ("vein", 2))
-        }
-        return data | {
-            self.keys[0]: classes[None],
-            "probabilities": probabilities,
-            "measures": data.get("measures", {}) | measures,
-            "review": list(data.get("review", ())),
-        }
+        doubt = check_classes(classes & 1, classes >> 1, data["vessels"][0]) if "vessels" in data else None
+        return with_findings(data, doubt) | {self.keys[0]: classes[None], "probabilities": probabilities}
 
 
 def _crossings(probabilities: np.ndarray, lean: np.ndarray) -> np.ndarray:

@@ -1,38 +1,72 @@
 """From the network's logits to one disc with one cup on the photograph."""
 
+import math
+
 import cv2
 import numpy as np
 import torch
 from monai.transforms import MapTransform
 from scipy.special import expit
 
-from monai_uda.measures import assess_disc, convex_blob
+from monai_uda.measures import Disc, convex_blob, with_findings
+from monai_uda.measures.cross_check import check_disc_size, is_wide, same_disc
+from monai_uda.measures.findings import Point
+from monai_uda.reasons import Reason
+from monai_uda.transforms.localise import disc_in
+
+_WHOLE = 0.88
+"""The share of the finders' circle that must lie in the valid region. The circle is only about the disc's size."""
 
 
 class DiscCupMaskd(MapTransform):
     """Turns logits into classes at the photograph's size: 0 background, 1 rim, 2 cup. Both outlines are convex.
 
-    Adds the `probabilities` of disc and cup at that size, the row's `measures`, and reasons for `review`.
+    Adds the `probabilities` of disc and cup at that size, and holds the outline against the landmarks and the vessels.
 
     Args:
         min_diameter: a disc of fewer pixels gets no ratios. At 50, one pixel of cup is already 0.02 of CDR.
+        circle: where the outline is not the disc that the finders saw, draw their circle instead, with no cup.
     """
 
-    def __init__(self, keys: str = "pred", threshold: float = 0.5, min_diameter: float = 50) -> None:
+    def __init__(
+        self, keys: str = "pred", threshold: float = 0.5, min_diameter: float = 50, circle: bool = True
+    ) -> None:
         super().__init__(keys)
-        self.threshold, self.min_diameter = threshold, min_diameter
+        self.threshold, self.min_diameter, self.circle = threshold, min_diameter, circle
 
     def __call__(self, data: dict) -> dict:
         logits = torch.as_tensor(data[self.keys[0]]).float().cpu().numpy()
         smooth = expit(np.stack([cv2.GaussianBlur(plane, (0, 0), 1.5) for plane in logits]))
-        probabilities = data["view"].restore(smooth * (data["disc"] is not None))
+        probabilities = data["view"].restore(smooth * data["weight"])
         disc = convex_blob(probabilities[0] > self.threshold)
-        cup = convex_blob((probabilities[1] > self.threshold) & disc.view(bool)) & disc
-        measures, reason = assess_disc(disc, cup, data["valid_region"][0], self.min_diameter)
-        return data | {
-            self.keys[0]: (disc + cup)[None],
-            "probabilities": probabilities,
-            "measures": data.get("measures", {}) | measures,
-            "review": [*data.get("review", ()), *filter(None, [reason])],
-            "min_diameter": self.min_diameter,
-        }
+        classes = disc + (convex_blob((probabilities[1] > self.threshold) & disc.view(bool)) & disc)
+        data = with_findings(data, min_diameter=self.min_diameter)
+        if (landmarks := data["findings"].landmarks) and landmarks.disc:
+            data, classes = self._check(data, classes, landmarks.disc, landmarks.fovea)
+        return data | {self.keys[0]: classes[None], "probabilities": probabilities}
+
+    def _check(self, data: dict, classes: np.ndarray, found: Disc, fovea: Point | None) -> tuple[dict, np.ndarray]:
+        region, findings, disc = data["valid_region"][0], data["findings"], np.sign(classes)
+        outline, circle = disc_in(disc) if disc.any() else None, _draw(found, region)
+        outline = outline if outline and same_disc(outline, found) else None
+        is_cut = np.count_nonzero(circle) < _WHOLE * math.pi * found.diameter**2 / 4
+        if self.circle and (not outline or Reason.DISC_UNCLEAR in findings.reasons):
+            classes = circle
+        if is_cut and not (outline and _is_clear_of_the_edge(disc, region)):
+            return with_findings(data, Reason.DISC_PARTLY_SEEN), classes
+        reason = check_disc_size(outline, fovea, data["vessels"][0]) if outline else Reason.DISC_UNCLEAR
+        wide = findings.wide_field or is_wide(region, outline or found, fovea)
+        return with_findings(data, reason, wide_field=wide), classes
+
+
+def _draw(disc: Disc, region: np.ndarray) -> np.ndarray:
+    centre = round(disc.x), round(disc.y)
+    return cv2.circle(np.zeros_like(region), centre, round(disc.diameter / 2), (1,), cv2.FILLED) & region
+
+
+def _is_clear_of_the_edge(disc: np.ndarray, region: np.ndarray) -> bool:
+    columns, rows = cv2.findContours(disc, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0][:, 0].T
+    wider = [np.rint(at.mean() + 1.08 * (at - at.mean())).astype(int) + 1 for at in (rows, columns)]
+    return bool(
+        np.pad(region, 1)[*(at.clip(0, n + 1) for at, n in zip(wider, region.shape, strict=True))].mean() > 0.85
+    )

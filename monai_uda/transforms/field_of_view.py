@@ -7,37 +7,52 @@ import numpy as np
 from monai.transforms import MapTransform, Transform
 
 from monai_uda.errors import InputError
+from monai_uda.measures import Findings
+from monai_uda.transforms.image_kind import find_kind, with_dark_vessels
 from monai_uda.transforms.view import resize, thumbnail
 
-_SIDE = 512
+THUMBNAIL = 512
 
 
 class FieldOfView(Transform):
     """A uint8 mask, (1, H, W), of an image of 0-255, (C, H, W). An image with no surround is all field."""
 
     def __call__(self, image: Any) -> np.ndarray:
-        return enlarge_mask(find_field(thumbnail(image, _SIDE)), image.shape[1:])
+        refuse_blank(small := thumbnail(image, THUMBNAIL))
+        return enlarge_mask(find_field(small), image.shape[1:])
 
 
 class FieldOfViewd(MapTransform):
-    """Sets `valid` to the field of view unless the user gave one, and `span` to the field's width in pixels.
+    """Sets `valid` to the field of view unless the user gave one, and starts the sample's `findings`.
 
-    Later transforms resize `valid` with the image. `valid_region` keeps it at the photograph's size.
+    Later transforms resize `valid` with the image. `valid_region` keeps it at the photograph's size. A sample that
+    has findings already, from another model's pipeline, is not looked at again.
     """
 
     def __init__(self, keys: str = "image") -> None:
         super().__init__(keys)
 
     def __call__(self, data: dict) -> dict:
-        image = data[self.keys[0]]
-        region, span, notes = self.measure(thumbnail(image, _SIDE))
-        valid = data["valid"] if "valid" in data else enlarge_mask(region, image.shape[1:])
-        return data | notes | {"valid": valid, "valid_region": valid, "span": span * max(image.shape[1:]) / _SIDE}
+        image = np.asarray(data[self.keys[0]])
+        if "findings" not in data:
+            region, findings = self.find(image)
+            data = data | {"valid_region": data.get("valid", region), "findings": findings}
+        return data | {self.keys[0]: with_dark_vessels(image, data["findings"]), "valid": data["valid_region"]}
 
-    def measure(self, small: np.ndarray) -> tuple[np.ndarray, float, dict]:
-        """The valid region and the span of an (h, w, C) thumbnail, and anything else to add to the sample."""
+    def find(self, image: np.ndarray) -> tuple[np.ndarray, Findings]:
+        """The (1, H, W) valid region of a (3, H, W) picture. The span is the field's width."""
+        refuse_blank(small := thumbnail(image, THUMBNAIL))
         field = find_field(small)
-        return field, max(cv2.boundingRect(field)[2:]), {}
+        span = max(cv2.boundingRect(field)[2:])
+        kind, colours = find_kind(small, field, span)
+        findings = Findings(span * max(image.shape[1:]) / THUMBNAIL, image_kind=kind).with_reasons(colours)
+        return enlarge_mask(field, image.shape[1:]), findings
+
+
+def refuse_blank(pixels: np.ndarray) -> None:
+    """Raise an `InputError` if these (..., C) pixels are all alike."""
+    if np.ptp(pixels.reshape(-1, pixels.shape[-1])[::7], axis=0).max() < 3:
+        raise InputError("blank: it shows no retina")
 
 
 def find_field(small: np.ndarray) -> np.ndarray:
@@ -47,10 +62,11 @@ def find_field(small: np.ndarray) -> np.ndarray:
     for _ in range(2):  # a black surround may lie on a white page, or the reverse
         x, y, width, height = cv2.boundingRect(lit.astype(np.uint8))
         box = np.s_[y : y + height, x : x + width]
-        lit[box] &= ~_surround(small[box])
-        lit = largest_blob(lit)
-        if lit.mean() < 0.02 or np.ptp(small[lit][::7], axis=0).max() < 3:
-            raise InputError("blank: it shows no retina")
+        rest = lit.copy()
+        rest[box] &= ~_surround(small[box])
+        if not (rest := _largest_blob(rest)).any():
+            break
+        lit = rest
     return cv2.fillConvexPoly(np.zeros(lit.shape, np.uint8), cv2.convexHull(cv2.findNonZero(lit.view(np.uint8))), (1,))
 
 
@@ -76,7 +92,7 @@ def _surround(small: np.ndarray) -> np.ndarray:
     return (channels <= limit.astype(np.uint8)[:, None, None]).all(0)
 
 
-def largest_blob(mask: np.ndarray) -> np.ndarray:
+def _largest_blob(mask: np.ndarray) -> np.ndarray:
     brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))
     _, blobs, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, brush))
     return blobs == 1 + (stats[1:, cv2.CC_STAT_AREA].argmax() if len(stats) > 1 else 0)

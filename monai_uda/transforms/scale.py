@@ -8,6 +8,7 @@ from monai.transforms import MapTransform, Transform
 
 from monai_uda.data.limits import MAX_PIXELS, TOO_LARGE
 from monai_uda.errors import InputError
+from monai_uda.measures import with_findings
 from monai_uda.transforms.view import View
 
 
@@ -41,10 +42,10 @@ class ResizeToScale(Transform):
 
 
 class ResizeToScaled(MapTransform):
-    """Resizes the image, `valid` and any loaded `label` by `span`. Keeps the way back in `view`.
+    """Resizes the image, `valid` and any loaded `label` by the span. Keeps the way back in `view`.
 
     Args:
-        wide_zoom: enlarge a `wide` view by this much more. A scanning laser draws the same vessels finer.
+        wide_zoom: enlarge a wide view by this much more. A scanning laser draws the same vessels finer.
     """
 
     def __init__(
@@ -55,11 +56,12 @@ class ResizeToScaled(MapTransform):
         self.transform = ResizeToScale(working_span, scale)
 
     def __call__(self, data: dict) -> dict:
-        region, scale = data["valid"], self.transform.factor(data["span"] / (self.wide_zoom if data.get("wide") else 1))
+        region, findings = data["valid"], data["findings"]
+        scale = self.transform.factor(findings.span / (self.wide_zoom if findings.wide_field else 1))
         view = self.transform.view(region, scale)
         cropped = region[0, view.top : view.top + view.height, view.left : view.left + view.width]
         valid = (cv2.resize(cropped * 255, view.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127).view(np.uint8)[None]
         resized = {self.keys[0]: view.take(data[self.keys[0]]), "valid": valid}
         if isinstance(data.get("label"), np.ndarray):
             resized["label"] = view.take_drawing(data["label"]) * valid
-        return data | resized | {"view": view, "scale": scale}
+        return with_findings(data | resized | {"view": view}, scale=findings.scale or scale)

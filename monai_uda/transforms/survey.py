@@ -1,88 +1,167 @@
-"""Where a photograph shows retina, and at what magnification, from one look at a thumbnail."""
+"""Where a picture shows retina, of what kind and at what magnification, from a look or two at a thumbnail."""
 
 import math
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-import torch
 from scipy.ndimage import binary_fill_holes
 
 from monai_uda.errors import InputError
+from monai_uda.measures import Findings
 from monai_uda.networks import UNet
-from monai_uda.transforms.field_of_view import FieldOfViewd, find_field, largest_blob
-from monai_uda.transforms.intensity import RelativeBrightness
-from monai_uda.transforms.memo import Memo
-from monai_uda.transforms.view import resize, thumbnail
+from monai_uda.reasons import Reason
+from monai_uda.transforms.field_of_view import THUMBNAIL, FieldOfViewd, enlarge_mask, refuse_blank
+from monai_uda.transforms.frames import lit_field, photograph_box
+from monai_uda.transforms.helper import run_helper
+from monai_uda.transforms.image_kind import find_kind
+from monai_uda.transforms.view import View, resize, thumbnail
 
 SIDE = 256
 OPTOS_SPANS = 3.6
 """Spans across a whole Optos frame."""
-_DOUBT = "may not be a fundus photograph"
+NOT_A_RETINA = "not a fundus photograph"
+_UNSURE, _SURE = 0.5, 3.5
+"""Logits. Between the two, the vessels decide whether it is a retina."""
+_SMALLEST = 128
+"""Pixels across a retina that is only a part of its picture."""
+
+
+class _Look(NamedTuple):
+    """The network's answer for one box of a picture, at the size of the box's thumbnail."""
+
+    view: View
+    small: np.ndarray
+    logits: np.ndarray
+    retinas: list[np.ndarray]
+    """Largest first."""
+    span: float
+
+    @property
+    def sureness(self) -> float:
+        return float(np.percentile(self.logits[self.retinas[0]], 75)) if self.retinas else -math.inf
 
 
 class SurveyRetinad(FieldOfViewd):
-    """`FieldOfViewd` for any camera: `valid` leaves out lids, lashes and the frame, and `span` follows the anatomy.
+    """`FieldOfViewd` for any camera in any frame: it leaves out captions, pages, windows, lids and lashes.
 
-    The span is the number of pixels across as much retina as an ordinary 45-degree photograph shows. `network` gives
-    each pixel a logit for retina, and the logarithm of the span in units of `SIDE`. An ordinary photograph keeps its
-    whole field of view, whatever the network says of its parts. Any wider view is marked `wide`.
+    `network` gives each pixel a logit for retina, and the logarithm of the span in units of `SIDE`. A photograph on a
+    page, and a retina that is small in its picture, get another look. An ordinary photograph keeps its whole field.
 
     Args:
-        refuse: raise an `InputError` for what is clearly not a retina. Otherwise it is only marked for `review`.
+        refuse: raise an `InputError` for what is not a retina. Otherwise it is only marked for review.
     """
 
     def __init__(self, network: UNet, refuse: bool = True, keys: str = "image") -> None:
         super().__init__(keys)
-        self.network, self.refuse, self.memo = network, refuse, Memo(network)
+        self.network, self.refuse = network, refuse
 
-    def measure(self, small: np.ndarray) -> tuple[np.ndarray, float, dict]:
-        return self.memo.recall(lambda: self._survey(small), small, self.refuse)
-
-    def _survey(self, small: np.ndarray) -> tuple[np.ndarray, float, dict]:
-        field, (height, width) = find_field(small), small.shape[:2]
-        logits, log_span = run_helper(self.network, thumbnail(small.transpose(2, 0, 1), SIDE), canvas=SIDE)
-        sureness = np.percentile(resize(logits, field.shape)[field > 0], 80)
-        review = [_DOUBT] if sureness < 3.5 else []
-        red, _, blue = cv2.mean(small, field)[:3]
-        if sureness < (1.0 if red > 1.15 * blue else 4.5):  # a retina's warm colours earn the benefit of the doubt
+    def find(self, image: np.ndarray) -> tuple[np.ndarray, Findings]:
+        first, frame, look = self._close_in(image)
+        sureness = min(first.sureness + 1, look.sureness)
+        if sureness < _UNSURE or (look is not first and max(look.view.height, look.view.width) < _SMALLEST):
             if self.refuse:
-                raise InputError("not a fundus photograph")
-            return field, max(cv2.boundingRect(field)[2:]), {"review": [_DOUBT]}
-        estimate = max(height, width) * math.exp(np.median(log_span[logits > 0]))
-        span, wide = steady_span(estimate, field)
-        if not wide:
-            return field, span, {"review": review}
-        # Leaning to retina: a stray lash costs less than a lost stretch of the periphery.
-        retina = largest_blob(resize(cv2.GaussianBlur(logits, (0, 0), 1.5), (height, width), cv2.INTER_LINEAR) > -0.5)
-        return (
-            (binary_fill_holes(retina).astype(np.uint8) if retina.any() else field),
-            span,
-            {"review": review, "wide": True},
-        )
+                raise InputError(NOT_A_RETINA)
+            valid, findings = super().find(image)
+            return valid, findings.with_reasons(Reason.MAYBE_NO_RETINA)
+        zoom, field = look.view.shape[1] / look.view.width, lit_field(look.small, look.retinas[0])
+        is_wide_crop = not _is_round(field) and max(cv2.boundingRect(field)[2:]) > 1.1 * look.span
+        estimate = self._span_from_afar(look) if is_wide_crop else look.span
+        span, wide = steady_span(estimate, field, (frame.view.height * zoom, frame.view.width * zoom))
+        region = _wide_region(look, field) if wide else field
+        kind, colours = find_kind(look.small, region, span)
+        valid = np.zeros((1, *image.shape[1:]), np.uint8)
+        valid[look.view.box] = enlarge_mask(region, (look.view.height, look.view.width))
+        doubt = Reason.MAYBE_NO_RETINA if sureness < _SURE else None
+        # Many a photograph has a smooth, warm patch in it, so a small one must also prove itself.
+        unproven = bool(doubt) or np.count_nonzero(region) / zoom**2 < 0.2 * frame.view.height * frame.view.width
+        findings = Findings(span / zoom, wide, kind, refuse_without_vessels=bool(self.refuse and unproven))
+        return valid, findings.with_reasons(doubt, Reason.TWO_RETINAS if _shows_two(first) else None, colours)
+
+    def _close_in(self, image: np.ndarray) -> tuple[_Look, _Look, _Look]:
+        """Looks at the whole picture, at the photograph in it, and at the retina in that. They may be the same."""
+        first = self._look(image, View.whole(image.shape[1:], image.shape[1:]))
+        refuse_blank(first.small)
+        box = first.retinas and photograph_box(first.small, first.retinas[0])
+        frame = self._look(image, first.view.part(*box)) if box else first
+        closer = frame.retinas and _closer_box(frame)
+        return first, frame, self._look(image, frame.view.part(*closer)) if closer else frame
+
+    def _look(self, image: np.ndarray, box: View) -> _Look:
+        """A pale picture with bright vessels is easier to know as its negative."""
+        small = thumbnail(image[box.box], THUMBNAIL)
+        view, lit = replace(box, shape=small.shape[:2]), small.max(2, keepdims=True) > 20
+        looks = [self._ask(view, small, small)]
+        if np.count_nonzero(small[..., 2] > 140) > 0.3 * np.count_nonzero(lit):
+            looks.append(self._ask(view, small, (255 - small) * lit))
+        return max(looks, key=lambda look: np.maximum(look.logits - _UNSURE, 0).sum())
+
+    def _span_from_afar(self, look: _Look) -> float:
+        """The least of four smaller looks, since a crop of a wide view errs towards an ordinary photograph."""
+        logs = []
+        for side, step in product((192, 144), (1, -1)):
+            logits, log_span = run_helper(self.network, thumbnail(look.small.transpose(2, 0, 1), side)[:, ::step], SIDE)
+            logs += [np.median(log_span[logits > 0]) + math.log(SIDE / side)] if logits.max() > 0 else []
+        return THUMBNAIL * math.exp(min(logs)) if logs else look.span
+
+    def _ask(self, view: View, small: np.ndarray, shown: np.ndarray) -> _Look:
+        logits, log_span = run_helper(self.network, thumbnail(shown.transpose(2, 0, 1), SIDE), canvas=SIDE)
+        logits = resize(cv2.GaussianBlur(logits, (0, 0), 1), view.shape, cv2.INTER_LINEAR)
+        retinas = _pieces(logits > 0)
+        spans = resize(log_span, view.shape, cv2.INTER_NEAREST)[retinas[0]] if retinas else np.zeros(1)
+        return _Look(view, small, logits, retinas, THUMBNAIL * math.exp(np.median(spans)))
 
 
-def steady_span(estimate: float, field: np.ndarray) -> tuple[float, bool]:
-    """The span, and whether the view is wider than an ordinary camera's.
+def steady_span(estimate: float, field: np.ndarray, frame: tuple[float, ...]) -> tuple[float, bool]:
+    """The span, and whether the view is wider than an ordinary camera's. `frame` is the whole picture's shape.
 
     An estimate differs a little between visits, and a camera's geometry does not. So where the estimate agrees with
     an ordinary field of view or a whole Optos frame, that gives the span. A crop gets the nearest of fixed steps.
     """
-    _, _, width, height = cv2.boundingRect(field)
-    across, frame = max(width, height), max(field.shape)
-    is_round = field.sum() < 0.93 * width * height
-    low, high = (0.4, 1.9) if is_round else (0.7, 1.45)
+    across = max(cv2.boundingRect(field)[2:])
+    low, high = (0.4, 1.6) if _is_round(field) else (0.5, 1.15)
     if low < across / estimate < high:
         return across, False
-    if frame / min(field.shape) < 1.42 and 0.72 < frame / estimate / OPTOS_SPANS < 1.35:
-        return frame / OPTOS_SPANS, True
-    return frame / 2 ** (round(4 * math.log2(frame / estimate)) / 4), across > estimate
+    if max(frame) / min(frame) < 1.42 and across > estimate and 0.72 < max(frame) / estimate / OPTOS_SPANS < 1.35:
+        return max(frame) / OPTOS_SPANS, True
+    return across / 2 ** (round(4 * math.log2(across / estimate)) / 4), across > estimate
 
 
-@torch.no_grad()
-def run_helper(network: UNet, pixels: np.ndarray, canvas: int) -> np.ndarray:
-    """A helper network's (C, h, w) output for (h, w, 3) pixels, set in the middle of at least `canvas` of black."""
-    pads = [max(canvas, -(-length // network.stride) * network.stride) - length for length in pixels.shape[:2]]
-    top, left = pads[0] // 2, pads[1] // 2
-    padded = np.pad(pixels.transpose(2, 0, 1), ((0, 0), (top, pads[0] - top), (left, pads[1] - left)))
-    images = torch.from_numpy(RelativeBrightness()(padded))[None].to(next(network.parameters()).device)
-    return network(images)[0, :, top : top + pixels.shape[0], left : left + pixels.shape[1]].cpu().numpy()
+def _is_round(field: np.ndarray) -> bool:
+    return int(np.count_nonzero(field)) < 0.93 * math.prod(cv2.boundingRect(field)[2:])
+
+
+def _pieces(mask: np.ndarray) -> list[np.ndarray]:
+    """Those of any size, largest first. Two round fields that touch are parted at their waist."""
+    depth = cv2.distanceTransform(np.pad(binary_fill_holes(mask), 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    if depth.max() < 8:
+        return []
+    count, cores = cv2.connectedComponents((depth > 0.62 * depth.max()).view(np.uint8))
+    _, blobs = cv2.connectedComponents(mask.view(np.uint8))
+    away = [cv2.distanceTransform((cores != core).view(np.uint8), cv2.DIST_L2, 3) for core in range(1, count)]
+    nearest = 1 + np.argmin(away, 0)
+    pieces = [mask & (nearest == core) & (blobs == blobs[cores == core].max()) for core in range(1, count)]
+    return sorted(pieces, key=np.count_nonzero, reverse=True)
+
+
+def _shows_two(look: _Look) -> bool:
+    return len(look.retinas) > 1 and np.percentile(look.logits[look.retinas[1]], 75) > _SURE
+
+
+def _closer_box(look: _Look) -> tuple[float, ...] | None:
+    """The left, top, width and height around a retina that is small in its picture, or is one of several."""
+    left, top, width, height = cv2.boundingRect(look.retinas[0].view(np.uint8))
+    if max(width, height) > 0.72 * THUMBNAIL and not _shows_two(look):
+        return None
+    margin = 4 + 0.05 * max(width, height)
+    return left - margin, top - margin, width + 2 * margin, height + 2 * margin
+
+
+def _wide_region(look: _Look, field: np.ndarray) -> np.ndarray:
+    """Lids and lashes cut into it, so it need not be convex."""
+    # Leaning to retina: a stray lash costs less than a lost stretch of the periphery.
+    near = cv2.dilate(look.retinas[0].view(np.uint8), np.ones((15, 15))) > 0
+    retina = binary_fill_holes(near & (look.logits > -1)) & (field > 0)
+    return retina.view(np.uint8) if retina.any() else field

@@ -1,16 +1,26 @@
-"""From the network's logits to a vessel mask on the photograph."""
+"""The vessel mask, which every later step reads."""
+
+from collections.abc import Callable
 
 import numpy as np
 import torch
-from monai.transforms import MapTransform
+from monai.transforms import MapTransform, Transform
 
-from monai_uda.measures.eye import FEW_VESSELS, LEAST_DENSITY
+from monai_uda.errors import InputError
+from monai_uda.measures import with_findings
+from monai_uda.networks import UNet
+from monai_uda.transforms.intensity import GreenChanneld, LocalContrastd
+from monai_uda.transforms.quality import tree_quality
+from monai_uda.transforms.scale import ResizeToScaled
+from monai_uda.transforms.survey import NOT_A_RETINA
+
+_A_TREE = 0.5
 
 
 class VesselMaskd(MapTransform):
-    """Turns logits into a 0/1 mask at the photograph's size, inside the valid region.
+    """Turns logits into a 0/1 mask at the photograph's size, inside the valid region, which is also `vessels`.
 
-    Adds the `probabilities` at that size, the row's `measures`, and any reason for `review`.
+    Adds the `probabilities` at that size, and lowers the `quality` if little of a tree is found.
     """
 
     def __init__(self, keys: str = "pred", threshold: float = 0.5) -> None:
@@ -18,15 +28,33 @@ class VesselMaskd(MapTransform):
         self.threshold = threshold
 
     def __call__(self, data: dict) -> dict:
-        region = data["valid_region"]
         probabilities = data["view"].restore(torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy())
-        probabilities *= region
-        mask = (probabilities > self.threshold).view(np.uint8)
-        measures = {"vessel_density": np.count_nonzero(mask) / np.count_nonzero(region), "scale": data["scale"]}
-        if measures["vessel_density"] < LEAST_DENSITY:
-            data = data | {"review": [*data.get("review", ()), FEW_VESSELS]}
-        return data | {
-            self.keys[0]: mask,
-            "probabilities": probabilities,
-            "measures": data.get("measures", {}) | measures,
-        }
+        probabilities *= data["valid_region"]
+        mask, findings = (probabilities > self.threshold).view(np.uint8), data["findings"]
+        data = data | {self.keys[0]: mask, "vessels": mask, "probabilities": probabilities}
+        tree = tree_quality(data)
+        if findings.refuse_without_vessels and tree < _A_TREE:
+            raise InputError(NOT_A_RETINA)
+        return with_findings(data, quality=findings.quality and min(findings.quality, tree))
+
+
+class FindVesselsd(Transform):
+    """Adds `vessels` from a bundle's own copy of the vessel network, unless a vessel model has run before it.
+
+    Args:
+        working_span: smaller than the vessel model's, since the later steps read only the larger vessels.
+    """
+
+    def __init__(self, network: UNet, inferer: Callable, working_span: float = 640, wide_zoom: float = 1.2) -> None:
+        self.network, self.inferer = network, inferer
+        self.steps = GreenChanneld(), ResizeToScaled(working_span, wide_zoom=wide_zoom), LocalContrastd()
+
+    def __call__(self, data: dict) -> dict:
+        if "vessels" in data:
+            return data
+        own = {key: value for key, value in data.items() if key != "label"}
+        for step in self.steps:
+            own = step(own)
+        logits = self.inferer(torch.as_tensor(own["image"])[None].to(self.network.head.weight), self.network)[0]
+        found = VesselMaskd()(own | {"pred": logits})
+        return with_findings(data, quality=found["findings"].quality) | {"vessels": found["vessels"]}

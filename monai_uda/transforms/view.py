@@ -42,6 +42,14 @@ class View:
         side = max(round(side), 2)
         return cls(image_shape, round(y + 0.5 - side / 2), round(x + 0.5 - side / 2), side, side, (size, size))
 
+    def part(self, left: float, top: float, width: float, height: float) -> "View":
+        """The view, at the photograph's own size, of a box in this one's pixels. It stays inside this one."""
+        rows = np.clip(np.array([top, top + height]) * self.height / self.shape[0], 0, self.height).round()
+        columns = np.clip(np.array([left, left + width]) * self.width / self.shape[1], 0, self.width).round()
+        size = max(int(rows[1] - rows[0]), 1), max(int(columns[1] - columns[0]), 1)
+        first = min(int(rows[0]), self.height - 1), min(int(columns[0]), self.width - 1)
+        return View(self.image_shape, self.top + first[0], self.left + first[1], *size, size)
+
     @property
     def box(self) -> tuple[slice, ...]:
         """Indexes the part of a (C, H, W) photograph that is inside the box."""

@@ -1,6 +1,8 @@
 """Thin calls that run a bundle: the Python interface, and what the command line calls."""
 
+from monai_uda.inferers import Eye
 from monai_uda.workflows.adaptation import adapt
+from monai_uda.workflows.analysis import analyse
 from monai_uda.workflows.benchmarking import benchmark
 from monai_uda.workflows.evaluation import evaluate
 from monai_uda.workflows.measuring import measure
@@ -9,7 +11,9 @@ from monai_uda.workflows.segmentation import load_pipeline, segment
 from monai_uda.workflows.training import train
 
 __all__ = [
+    "Eye",
     "adapt",
+    "analyse",
     "benchmark",
     "evaluate",
     "fingerprint",

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from monai_uda.bundle import read_config
 from monai_uda.data.configs import Overlays
 from monai_uda.data.layouts import Folders, as_paths
 from monai_uda.guard import Verdict
 from monai_uda.shipped import find_bundle
-from monai_uda.workflows.config import read_config
 from monai_uda.workflows.running import CONFIGS, run
 
 

@@ -9,14 +9,13 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from monai_uda.bundle import WEIGHTS
 from monai_uda.data.configs import read_file
 from monai_uda.data.layouts import Folders, as_paths
 from monai_uda.engines import choose_device
 from monai_uda.errors import InputError, TrainingDiverged, innermost
 from monai_uda.grid import Run, read_grids, read_record, write_record, write_tables
 from monai_uda.grid.plan import METRICS
-from monai_uda.handlers.bundle_writer import WEIGHTS
-from monai_uda.transforms.memo import Memo
 from monai_uda.workflows.adaptation import adapt
 from monai_uda.workflows.estimate import Estimator, in_words
 from monai_uda.workflows.evaluation import evaluate
@@ -47,18 +46,17 @@ def benchmark(
     runs = list({run.name: run for grid in grids for run in grid.runs()}.values())
     pending = [run for run in runs if (read_record(output, run) or {"status": "failed"})["status"] == "failed"]
     _check_sets(pending, find_set, anything_done=len(pending) < len(runs))
-    with Memo.enlarged(4000):
-        estimator = Estimator(find_set, output, str(chosen))
-        expected = [estimator.seconds(run) for run in pending]
-        logger.info("%d of %d runs to do, which will take %s", len(pending), len(runs), in_words(sum(expected)))
-        started = perf_counter()
-        for done, run in enumerate(pending, 1):
-            outcome = _attempt(run, find_set, output, str(chosen))
-            write_record(output, run, outcome, chosen)
-            gc.collect()  # a trainer and its handlers refer to each other, and hold the run's images
-            pace = (perf_counter() - started) / max(sum(expected[:done]), 1)
-            left = in_words(pace * sum(expected[done:]))
-            logger.info("%d/%d %s: %s (%s left)", done, len(pending), run.name, _in_brief(outcome), left)
+    estimator = Estimator(find_set, output, str(chosen))
+    expected = [estimator.seconds(run) for run in pending]
+    logger.info("%d of %d runs to do, which will take %s", len(pending), len(runs), in_words(sum(expected)))
+    started = perf_counter()
+    for done, run in enumerate(pending, 1):
+        outcome = _attempt(run, find_set, output, str(chosen))
+        write_record(output, run, outcome, chosen)
+        gc.collect()  # a trainer and its handlers refer to each other, and hold the run's images
+        pace = (perf_counter() - started) / max(sum(expected[:done]), 1)
+        left = in_words(pace * sum(expected[done:]))
+        logger.info("%d/%d %s: %s (%s left)", done, len(pending), run.name, _in_brief(outcome), left)
     for grid in grids:
         logger.info("Table: %s", write_tables(grid, output))
     return [record for run in runs if (record := read_record(output, run))]

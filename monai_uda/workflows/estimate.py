@@ -11,10 +11,10 @@ from typing import Any
 
 from ignite.engine import Events
 
+from monai_uda.bundle import read_config
 from monai_uda.data import list_labelled, list_unlabelled
 from monai_uda.grid import Run
 from monai_uda.shipped import find_bundle
-from monai_uda.workflows.config import read_config
 from monai_uda.workflows.running import CONFIGS, build
 
 _ADAPTATION_STEPS = 600
@@ -47,15 +47,13 @@ class Estimator:
         return new
 
     def _reading(self, run: Run) -> float:
-        """Preparing the training images. The first run to read a set pays for what the helper networks remember."""
+        """Preparing the training images."""
         sets = {run.source: list_labelled(self.find_set(run.source), run.setting("split"))}
         sets |= {run.target: list_unlabelled(self.find_set(run.target), "train")} if run.target else {}
         seconds = 0.0
         for name, samples in sets.items():
             kind = [run.model, name, "label" in samples[-1], run.setting("scale")]
-            is_first = json.dumps(kind) not in self.timings
-            first, later = self._once(kind, partial(self._time_reading, run, samples[-1]))
-            seconds += len(samples) * (first if is_first else later)
+            seconds += len(samples) * self._once(kind, partial(self._time_reading, run, samples[-1]))
         return seconds
 
     def _scoring(self, run: Run) -> float:
@@ -83,10 +81,10 @@ class Estimator:
         trainer.run()
         return (times[-1] - times[0]) / max(len(times) - 1, 1), parser["epochs"] * parser["epoch_length"]
 
-    def _time_reading(self, run: Run, sample: dict) -> tuple[float, float]:
+    def _time_reading(self, run: Run, sample: dict) -> float:
         parser = read_config(find_bundle(run.model), CONFIGS["training"], run.overlays, {"device": self.device})
         prepare = partial(build(parser, "training", "train#preprocessing"), sample)
-        return timeit(prepare, number=1), timeit(prepare, number=1)
+        return timeit(prepare, number=1)
 
     def _time_an_image(self, run: Run, sample: dict) -> float:
         settings = {"scale": run.setting("scale"), "device": self.device}

@@ -7,16 +7,16 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+from monai_uda.bundle import read_config
 from monai_uda.data import MaskFormat, read_matching
 from monai_uda.data.table import readable
 from monai_uda.errors import InputError, blaming
-from monai_uda.inferers import Pipeline
+from monai_uda.inferers import Pipeline, Segmentation
 from monai_uda.networks.channels import feature_channels
 from monai_uda.report import entropy_layer, mask_layers, overlay
 from monai_uda.report.figures import busiest_squares, draw_channels, draw_comparison, draw_entropy
 from monai_uda.shipped import find_bundle
 from monai_uda.transforms import LoadFundus
-from monai_uda.workflows.config import read_config
 from monai_uda.workflows.running import CONFIGS, build
 from monai_uda.workflows.segmentation import load_pipeline
 
@@ -51,9 +51,9 @@ def entropy(
     jobs[:0] = [(f"{jobs[0][0]}\non the source", pipelines[0], source_image)] if source_image else []
     maps = []
     for name, pipeline, path in jobs:
-        picture, box, (result,) = _segment([pipeline], path)
-        bits = entropy_layer(result["probabilities"][box], picture.shape).opacity / 255
-        maps.append((f"{name}\nmean {bits[result['valid_region'][box][0] > 0].mean():.3f}", bits))
+        picture, box, (answer,), valid = _segment([pipeline], path)
+        bits = entropy_layer(answer.probabilities[box], picture.shape).opacity / 255
+        maps.append((f"{name}\nmean {bits[valid[box][0]].mean():.3f}", bits))
     draw_entropy(output, picture, maps)
 
 
@@ -68,11 +68,11 @@ def compare(
     output, pipelines = _check_output(output, image, label), _load(models, device)
     if len({pipeline.mask_format.name for pipeline in pipelines}) > 1:
         raise InputError("the models segment different things, so they cannot be compared")
-    (picture, box, results), mask_format = _segment(pipelines, image), pipelines[0].mask_format
-    masks = [(_name(model), result["pred"][box]) for model, result in zip(models, results, strict=True)]
+    (picture, box, answers, valid), mask_format = _segment(pipelines, image), pipelines[0].mask_format
+    masks = [(_name(model), answer.classes[None][box]) for model, answer in zip(models, answers, strict=True)]
     if label:
         config = read_config(find_bundle(models[0]), CONFIGS["adaptation"], None, {})
-        regions = read_matching(build(config, "adaptation", "read_label"), Path(label), results[0]["pred"].shape[1:])
+        regions = read_matching(build(config, "adaptation", "read_label"), Path(label), valid.shape[1:])
         masks.append(("Label", mask_format.join(regions > 0)[None][box]))
     first = masks[0][1][0]
     differences = np.any([classes[0] != first for _, classes in masks], 0) + 0.01 * (first > 0)
@@ -81,13 +81,19 @@ def compare(
     draw_comparison(output, [("Photograph", picture), *drawn], busiest_squares(differences, side), side)
 
 
-def _segment(pipelines: Sequence[Pipeline], image: str | Path) -> tuple[np.ndarray, tuple[slice, ...], list[dict]]:
-    """The part of the photograph that the first network saw, where that is, and each pipeline's result."""
+def _segment(
+    pipelines: Sequence[Pipeline], image: str | Path
+) -> tuple[np.ndarray, tuple[slice, ...], list[Segmentation], np.ndarray]:
+    """The part of the photograph that the first network saw, where that is, each model's answer, and the retina."""
     with blaming(image):
         photograph = LoadFundus()(image)
-        results = [pipeline({"image": photograph}) for pipeline in pipelines]
-    box = results[0]["view"].box
-    return np.ascontiguousarray((photograph * results[0]["valid_region"])[box].transpose(1, 2, 0)), box, results
+        eyes = [pipeline({"image": photograph}) for pipeline in pipelines]
+    answers, valid = (
+        [answer for eye in eyes for answer in eye.segmentations.values()],
+        eyes[0].masks["valid_region"][None],
+    )
+    box = answers[0].view.box
+    return np.ascontiguousarray((photograph * valid)[box].transpose(1, 2, 0)), box, answers, valid
 
 
 def _drawn(classes: np.ndarray, mask_format: MaskFormat, picture: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from monai_uda.handlers.summary import Summary
+from monai_uda.results import Summary
 
 
 def measure(output: str | Path) -> list[dict]:

@@ -1,8 +1,6 @@
 """Running a bundle's engine, the same way from Python and from `python -m monai.bundle run`."""
 
-import hashlib
 import inspect
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +10,10 @@ from typing import Any, TypeVar
 
 from monai.bundle import ConfigParser, ConfigWorkflow
 
+from monai_uda.bundle import WEIGHTS, Fingerprint, check_config, take_fingerprint
+from monai_uda.data import file_hash
 from monai_uda.engines import choose_device, process_group
 from monai_uda.errors import InputError, exit_in_one_line, unwrapped
-from monai_uda.handlers.bundle_writer import WEIGHTS
-from monai_uda.handlers.records import file_hash
-from monai_uda.workflows.config import check_config
 
 CONFIGS = {
     "training": ["train.json"],
@@ -24,7 +21,6 @@ CONFIGS = {
     "inference": ["inference.json"],
     "evaluation": ["inference.json", "evaluate.json"],
 }
-_PLACES = ("_meta_", "bundle_root", "dataset_dir", "target_dir", "valid_dir", "manifest", "output_dir", "device")
 Caller = TypeVar("Caller")
 _ENGINES = {
     "training": "train#trainer",
@@ -76,11 +72,9 @@ def hash_weights(bundle_root: str) -> str:
     return file_hash(Path(bundle_root, WEIGHTS))[:16]
 
 
-def fingerprint(bundle_root: str) -> str:
-    """A hash of a run's settings and weights. Not of its folders nor our version, so a checkpoint outlives both."""
-    settings = {key: value for key, value in _calling_parser().get().items() if key not in _PLACES}
-    weights = [file_hash(path) for path in sorted(Path(bundle_root, "models").glob("*.pt"))]
-    return hashlib.sha256(json.dumps([settings, weights], sort_keys=True, default=str).encode()).hexdigest()
+def fingerprint(bundle_root: str) -> Fingerprint:
+    """Of the config that is being run, and of its bundle's weights."""
+    return take_fingerprint(_calling_parser().get(), Path(bundle_root))
 
 
 def _calling_parser() -> ConfigParser:

@@ -6,16 +6,24 @@ from typing import Any
 
 import torch
 
+from monai_uda.bundle import read_config, read_configs
 from monai_uda.data.configs import Overlays
 from monai_uda.data.layouts import Folders, as_paths
 from monai_uda.inferers import Pipeline
 from monai_uda.shipped import MODELS, find_bundle
-from monai_uda.workflows.config import read_config, read_configs
 from monai_uda.workflows.running import CONFIGS, build, run
+
+Models = str | Path | Sequence[str | Path] | None
+
+
+def find_bundles(models: Models) -> list[Path]:
+    return [
+        find_bundle(name) for name in ([models] if isinstance(models, str | Path) else dict.fromkeys(models or MODELS))
+    ]
 
 
 def load_pipeline(bundle_root: str | Path, device: str | torch.device | None = None) -> Pipeline:
-    """A bundle's way from one photograph to its mask: `load_pipeline(bundle)({"image": path})["pred"]`."""
+    """A bundle's way from one photograph to an `Eye`: `load_pipeline(bundle)({"image": path})`."""
     overrides = {"device": device and str(device)}
     return build(read_config(Path(bundle_root), CONFIGS["inference"], None, overrides), "inference", "pipeline")
 
@@ -23,7 +31,7 @@ def load_pipeline(bundle_root: str | Path, device: str | torch.device | None = N
 def segment(
     inputs: Folders,
     output: str | Path,
-    models: str | Path | Sequence[str | Path] | None = None,
+    models: Models = None,
     *,
     config: Overlays = None,
     **overrides: Any,
@@ -39,10 +47,8 @@ def segment(
         overrides: keys of that file, such as `device`, `scale`, `valid_dir`, `manifest`, `min_quality` and
             `save_probabilities`.
     """
-    names = [models] if isinstance(models, str | Path) else list(dict.fromkeys(models or MODELS))
     places = {"dataset_dir": as_paths(inputs), "output_dir": Path(output)}
-    bundles = [find_bundle(name) for name in names]
-    first, *others = read_configs(bundles, CONFIGS["inference"], config, places | overrides)
+    first, *others = read_configs(find_bundles(models), CONFIGS["inference"], config, places | overrides)
     # One engine runs every bundle's pipeline, so that each photograph is read once and gets one row.
     pipelines = [build(parser, "inference", "pipeline") for parser in (first, *others)]
     first["evaluator#pipelines"] = pipelines

@@ -1,10 +1,9 @@
-"""Stores one of everything that a release writes: `python tests/stored/make.py OUT.tar.xz`, with that release installed.
+"""Stores one of everything that the installed release writes: `python tests/stored/make.py OUT.tar.xz`.
 
 All of it comes from scikit-image's CC0 retina, and the networks are tiny. `format_1.tar.xz` is from 0.1.0.
 """
 
 import json
-import os
 import shutil
 import tarfile
 import tempfile
@@ -50,7 +49,7 @@ def make_results():
     for model, mask in MASKS.items():
         for name in "ab":
             for folder, file in (("images", f"photographs/{name}.jpg"), ("labels", f"results/{mask}/{name}.png")):
-                os.makedirs(f"sets/{model}/{folder}", exist_ok=True)
+                Path("sets", model, folder).mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, f"sets/{model}/{folder}")
     disc = np.asarray(Image.open("results/disc_cup/b.png"))
     save(np.where(cv2.dilate(np.uint8(disc == 0), np.ones((7, 7))), 0, disc), "results/disc_cup/b.png")
@@ -104,7 +103,7 @@ def main(archive: Path):
 
     with tempfile.TemporaryDirectory() as folder, tarfile.open(archive, "w:xz", preset=9) as tar, chdir(folder):
         make_results(), make_bundles(), make_checkpoints(), make_study(), make_benchmark()
-        for name in sorted({*os.listdir()} - {"scratch"}):
+        for name in sorted({path.name for path in Path().iterdir()} - {"scratch"}):
             tar.add(name, filter=anonymous)
 
 

@@ -2,33 +2,30 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from monai_uda.data import MaskFormat, is_edited
+from monai_uda.data import MaskFormat, file_hash, is_edited
 from monai_uda.data.corrections import read_mask
-from monai_uda.data.header import Header
 from monai_uda.data.masks import VALID_REGION
 from monai_uda.errors import InputError
-from monai_uda.handlers.image_files import ImageFiles
-from monai_uda.handlers.records import file_hash
-from monai_uda.measures import Setting, measure_eye
+from monai_uda.inferers import Eye
+from monai_uda.measures import Findings
+from monai_uda.results.image_files import ImageFiles
 
 
 @dataclass
-class Case:
-    """What is kept of a segmented photograph, so that it can be measured again without its file or any model."""
+class StoredEye:
+    """What is kept of an `Eye`, so that it can be measured again without its photograph or any model."""
 
     name: str
     shape: Sequence[int]
-    setting: Setting
-    review: list[str]
-    """The reasons that do not depend on its masks."""
-    columns: dict[str, Any]
-    """The cells that do not, either."""
+    findings: Findings
+    columns: dict[str, str]
+    """The cells that name its files."""
     mask_files: dict[str, list[str]]
     model_checksums: dict[str, int]
     drawn_on: int
@@ -36,13 +33,11 @@ class Case:
     measured_hashes: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict:
-        return asdict(self)
+        return vars(self) | {"findings": self.findings.to_json()}
 
     @classmethod
-    def from_json(cls, content: dict) -> "Case":
-        case = cls(**content)
-        case.setting = replace(Setting(**content["setting"]), header=Header(**content["setting"]["header"]))
-        return case
+    def from_json(cls, content: dict) -> "StoredEye":
+        return replace(cls(**content), findings=Findings.from_json(content["findings"]))
 
     def has_changed(self, output: Path) -> bool:
         return self._hashes(output) != self.measured_hashes
@@ -52,20 +47,20 @@ class Case:
         output, row = files.output, {"image": self.name, "status": "ok", "review": ""}
         self.measured_hashes = self._hashes(output)
         try:
-            formats = [mask_format for mask_format in (*formats, VALID_REGION) if mask_format.name in self.mask_files]
-            masks = [(f, self._read(output, f, fresh.get(f.name))) for f in formats]
+            drawn = [f for f in (*formats, VALID_REGION) if f.name in self.mask_files]
+            classes = [(f, self._read(output, f, fresh.get(f.name))) for f in drawn]
             picture = files.read_photograph()
         except InputError as error:
             self.measured_hashes = []
             file = Path(error.path or output).relative_to(output).as_posix()
             return row | {"status": f"{file}: {error.reason}"} | self.columns
-        corrected = [f.name for f, classes in masks if checksum(classes) != self.model_checksums[f.name]]
-        regions = {name: mask for f, classes in masks[:-1] for name, mask in f.split(classes).items()}
-        setting = replace(self.setting, poor=False) if {"vessels", "artery_vein"} & {*corrected} else self.setting
-        measures, review = measure_eye(regions, masks[-1][1], picture, setting)
-        files.write_layers(picture, masks, measures)
-        row |= {"review": "; ".join(dict.fromkeys(self.review + review)), "corrected": "; ".join(corrected)}
-        return row | measures | self.columns | files.columns
+        corrected = [f.name for f, found in classes if checksum(found) != self.model_checksums[f.name]]
+        masks = {region: np.zeros(self.shape, bool) for f in formats for region in f.regions}
+        masks |= {region: mask for f, found in classes for region, mask in f.split(found).items()}
+        eye = Eye(masks, self.findings, corrected=corrected)
+        files.write_layers(picture, classes, eye.measures)
+        row |= {"review": "; ".join(eye.review), "corrected": "; ".join(corrected)}
+        return row | eye.measures | self.columns | files.columns
 
     def _read(self, output: Path, mask_format: MaskFormat, fresh: np.ndarray | None) -> np.ndarray:
         paths = [output / file for file in self.mask_files[mask_format.name]]

@@ -10,10 +10,9 @@ from typing import Any
 from monai.bundle import ConfigParser
 from monai.bundle.utils import merge_kv
 
+from monai_uda.bundle.migration import migrate_config
 from monai_uda.data.configs import Overlays, read_file, read_overlays
 from monai_uda.errors import InputError
-
-FORMAT_VERSION = 1
 
 
 def read_config(bundle: Path, names: Sequence[str], overlays: Overlays, overrides: dict[str, Any]) -> ConfigParser:
@@ -43,12 +42,12 @@ def read_configs(
 
 
 def check_config(parser: ConfigParser, names: Sequence[str]) -> None:
-    """Refuse a bundle from a later version, and any key that is neither in the bundle's configs nor referred to."""
+    """Migrate an earlier version's bundle. Refuse a later one, and any key that it neither has nor refers to."""
     configs = Path(parser.get_parsed_content("bundle_root")) / "configs"
     if not (configs / "metadata.json").is_file():
         raise InputError("is not a bundle's folder: set bundle_root", configs.parent)
-    if read_file(configs / "metadata.json").get("format_version") != FORMAT_VERSION:
-        raise InputError("was not written by this version of monai-uda or an earlier one", configs.parent)
+    migrate_config(parser.get(), configs.parent)
+    parser.parse(reset=True)
     known: dict = {"_meta_": None}
     for name in names:
         known |= read_file(configs / name)

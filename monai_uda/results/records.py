@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from monai_uda import __version__
-from monai_uda.data import write_atomically
+from monai_uda.data import file_hash, write_atomically
 from monai_uda.data.header import overriding_cells
 from monai_uda.data.layouts import Sample
+from monai_uda.data.versions import migrate
+from monai_uda.results.migration import FORMAT_VERSION, RECORD_STEPS
 
 
 class Records:
@@ -18,15 +20,15 @@ class Records:
     def __init__(self, output: Path, settings: Sequence[object] = ()) -> None:
         self.output, self.folder, self.settings = output, output / ".records", settings
 
-    def save(self, sample: Sample, row: dict, files: list[str], case: dict | None = None) -> None:
-        self.write(sample["stem"], {"fingerprint": self._fingerprint(sample), "row": row, "files": files, "case": case})
+    def save(self, sample: Sample, row: dict, files: list[str], eye: dict | None = None) -> None:
+        self.write(sample["stem"], {"fingerprint": self._fingerprint(sample), "row": row, "files": files, "eye": eye})
 
     def write(self, stem: str, record: dict) -> None:
         with write_atomically(self._path(stem)) as partial:
-            partial.write_text(json.dumps(record), encoding="ascii")
+            partial.write_text(json.dumps(record | {"format_version": FORMAT_VERSION}), encoding="ascii")
 
     def read(self, stem: str) -> dict:
-        return json.loads(self._path(stem).read_bytes())
+        return migrate(json.loads(self._path(stem).read_bytes()), RECORD_STEPS, self.output)
 
     def find(self, stem: str) -> dict | None:
         try:
@@ -47,12 +49,3 @@ class Records:
         files = [file_hash(sample[key]) for key in ("image", "valid") if key in sample]
         inputs = [__version__, self.settings, sample["name"], files, overriding_cells(sample.get("columns"))]
         return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
-
-
-def file_hash(path: Path) -> str:
-    """The SHA-256 of a file's content, or nothing if it cannot be read."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""

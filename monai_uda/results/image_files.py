@@ -73,7 +73,7 @@ class ImageFiles:
         return picture.shape
 
     def read_photograph(self) -> np.ndarray:
-        """The report's copy, which is all that `measure` has."""
+        """The report's copy, which is all that `measure` has to draw on."""
         return read_image(self.output / "report" / "photograph" / f"{self.stem}.jpg")
 
     def write_layers(self, picture: np.ndarray, masks: Masks, measures: Mapping) -> None:

@@ -6,15 +6,16 @@ from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 
-from monai_uda.data import MaskFormat, write_atomically, write_table
+from monai_uda.data import MaskFormat, file_hash, write_atomically, write_table
+from monai_uda.data.versions import migrate
 from monai_uda.errors import InputError
-from monai_uda.handlers.image_files import ImageFiles, layer_names
-from monai_uda.handlers.measuring import Case
-from monai_uda.handlers.records import Records, file_hash
 from monai_uda.report import write_results_page
+from monai_uda.results.image_files import ImageFiles, layer_names
+from monai_uda.results.migration import FORMAT_VERSION, INDEX_STEPS
+from monai_uda.results.records import Records
+from monai_uda.results.stored_eye import StoredEye
 
 TABLE, PAGE = "results.csv", "report.html"
-FORMAT_VERSION = 1
 _INDEX = Path(".records", "index.json")
 _FIRST_COLUMNS = (
     "image",
@@ -48,9 +49,7 @@ class Summary:
                 else "give the folder that segment wrote"
             )
             raise InputError(f"has no record of a finished run in {_INDEX.parent}: {advice}", output)
-        index = json.loads((output / _INDEX).read_bytes())
-        if index["format_version"] != FORMAT_VERSION:
-            raise InputError("was written by a later version of monai-uda", output)
+        index = migrate(json.loads((output / _INDEX).read_bytes()), INDEX_STEPS, output)
         return cls(output, [MaskFormat(**mask_format) for mask_format in index["formats"]], index["images"])
 
     def write(self) -> list[dict]:
@@ -74,10 +73,10 @@ class Summary:
     def _up_to_date(self, stem: str) -> dict:
         records = Records(self.output)
         record = records.read(stem)
-        if record["case"] and (case := Case.from_json(record["case"])).has_changed(self.output):
+        if record["eye"] and (eye := StoredEye.from_json(record["eye"])).has_changed(self.output):
             files = ImageFiles(self.output, stem)
-            record["row"] = case.measure(files, self.formats, fresh={})
-            record |= {"case": case.to_json(), "files": list(dict.fromkeys(record["files"] + files.files))}
+            record["row"] = eye.measure(files, self.formats, fresh={})
+            record |= {"eye": eye.to_json(), "files": list(dict.fromkeys(record["files"] + files.files))}
             records.write(stem, record)
         return record
 

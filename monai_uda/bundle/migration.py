@@ -1,0 +1,60 @@
+"""From a bundle that an earlier release wrote to today's format. Its files are never changed."""
+
+from pathlib import Path
+
+from monai_uda.data import file_hash
+from monai_uda.data.configs import read_file
+from monai_uda.data.versions import stored_version
+from monai_uda.shipped import MODELS, find_bundle
+
+FORMAT_VERSION = 2
+METADATA, WEIGHTS = Path("configs", "metadata.json"), Path("models", "model.pt")
+
+_SURVEY_1 = "93cd0cd293f2428ded2cda95679c7a9060d3d6b2bc7d7604d397b6f2cbef0c0c"
+_WEIGHTS_1 = {
+    "vessels": ["1577b1b7e0759963b304249fcdeada6cf4010fc3fc5522dbe99a84c7d16e43e2"],
+    "artery-vein": ["f61af9e4628ffb102ba95687650f0fb52708a29ca417d8d6839219af238073e9"],
+    "disc-cup": [
+        "9de6e2c08ab31e9b0cc1bb63446da32f4a43e7c7e8588d1064f57f5515022af4",
+        "6563f271d122b1c5fcf9b444800d208a97ccbff614968daa7972bd3229d76a25",
+    ],
+}
+"""The hashes of release 0.1.0's other weights files."""
+_OWN_SURVEY = "$@bundle_root + '/models/survey.pt'"
+_NEW_STEPS = {"disc_cup": ["find_vessels", "find_landmarks"], "artery_vein": ["find_vessels"]}
+_NEW_NETWORKS = {"find_vessels": ["vessels"], "find_landmarks": ["vessel_finder", "colour_finder"]}
+
+
+def migrate_config(config: dict, bundle: Path) -> None:
+    """Bring the merged configs of a stored bundle up to date, in place. Doing it twice changes nothing.
+
+    Version 1 had no vessel map before the disc or the arteries, and a helper that knew no frames. It borrows the
+    shipped helper networks, and keeps its own segmenter and preprocessing.
+    """
+    if stored_version(read_file(bundle / METADATA), FORMAT_VERSION, bundle) == FORMAT_VERSION:
+        return
+    if config.get("survey", {}).get("path") == _OWN_SURVEY and file_hash(bundle / "models/survey.pt") == _SURVEY_1:
+        config["survey"]["path"] = _shipped("survey")
+    steps = _NEW_STEPS.get(config.get("pipeline", {}).get("mask_format", {}).get("name"), [])
+    if not steps or steps[0] in config:
+        return
+    shipped = read_file(find_bundle("disc-cup") / "configs" / "inference.json")
+    for step in steps:
+        config[step] = shipped[step]
+        config |= {name: shipped[name] | {"path": _shipped(name)} for name in _NEW_NETWORKS[step]}
+    transforms = config["preprocessing"]["transforms"]
+    transforms[3:3] = [f"@{step}" for step in steps]  # after loading, finding the retina and scoring its quality
+    if "split" in config and "find_landmarks" in steps:
+        config["make_mask"]["circle"] = False
+
+
+def as_in_version_1(settings: dict, weights: list[str], bundle: Path) -> list:
+    """A training run's settings and the hashes of its bundle's weights, as release 0.1.0 saw them."""
+    if settings.get("survey", {}).get("path") == _shipped("survey"):
+        settings = settings | {"survey": settings["survey"] | {"path": _OWN_SURVEY}}
+    shipped = next((model for model in MODELS if find_bundle(model).resolve() == bundle.resolve()), None)
+    return [settings, [*_WEIGHTS_1[shipped], _SURVEY_1] if shipped else weights]
+
+
+def _shipped(name: str) -> dict:
+    return {"_target_": "monai_uda.shipped.find_helper", "name": name}

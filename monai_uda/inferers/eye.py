@@ -1,0 +1,58 @@
+"""The one result of reading a picture."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from monai_uda.data import MaskFormat
+from monai_uda.measures import Findings, measure_eye
+from monai_uda.reasons import Reason
+from monai_uda.transforms import View
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """One model's answer, at the photograph's size."""
+
+    mask_format: MaskFormat
+    classes: np.ndarray
+    """(H, W), numbered as in `mask_format`."""
+    probabilities: np.ndarray
+    """(regions, H, W)."""
+    view: View
+    """The part of the photograph that the network saw."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Eye:
+    """What the models made of one picture. It is measured once, when `measures` or `review` is first read."""
+
+    masks: Mapping[str, np.ndarray]
+    """Boolean (H, W): `valid_region`, and the models' `vessels`, `artery`, `vein`, `disc` and `cup`. The disc includes
+    its cup, and a crossing is both artery and vein. A model that has no answer for this picture leaves its masks empty.
+    """
+    findings: Findings
+    segmentations: Mapping[str, Segmentation] = field(default_factory=dict)
+    """Of each model that had an answer, by the name of its masks: `vessels`, `disc_cup` or `artery_vein`."""
+    corrected: Collection[str] = ()
+    """The names of the masks that a person has corrected."""
+
+    @property
+    def measures(self) -> dict[str, Any]:
+        """The measured columns of `results.csv`, with None where a cell is blank."""
+        return self._measured[0]
+
+    @property
+    def review(self) -> list[Reason]:
+        """Why a person should look at it. Each reason is also a string."""
+        return self._measured[1]
+
+    @cached_property
+    def _measured(self) -> tuple[dict[str, Any], list[Reason]]:
+        return measure_eye(self.masks, self.findings, self.corrected)
+
+    def __repr__(self) -> str:
+        return f"Eye(masks={list(self.masks)}, review={[str(reason) for reason in self.review]})"

@@ -1,0 +1,86 @@
+"""What the models found out about a picture, besides its masks."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from monai_uda.data.header import Header
+from monai_uda.reasons import Reason
+
+Point = tuple[float, float]
+
+
+class ImageKind(StrEnum):
+    COLOUR = "colour"
+    GREY = "grey"
+    """Red-free or infrared, tinted or not."""
+    ANGIOGRAM = "angiogram"
+    """Any picture whose vessels are bright."""
+
+
+class Disc(NamedTuple):
+    """A centre, and the diameter of the circle with the same area, in the photograph's pixels."""
+
+    x: float
+    y: float
+    diameter: float
+    confidence: float = 1.0
+
+
+class Landmarks(NamedTuple):
+    """Each is None where it is out of view or in doubt."""
+
+    disc: Disc | None = None
+    fovea: Point | None = None
+    eye: str | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Each step of the pipeline adds its part. With the masks, it is all that measuring needs."""
+
+    span: float
+    """The pixels across as much retina as an ordinary 45-degree photograph shows."""
+    wide_field: bool = False
+    image_kind: ImageKind | None = ImageKind.COLOUR
+    quality: float | None = None
+    disc_quality: float | None = None
+    scale: float | None = None
+    """The factor by which the picture was resized for the vessel network."""
+    landmarks: Landmarks | None = None
+    """None until they have been looked for."""
+    header: Header = Header()  # noqa: RUF009 - frozen
+    reasons: tuple[Reason, ...] = ()
+    refuse_without_vessels: bool = False
+    """It only may be a retina, and is refused unless it has a tree of vessels."""
+    min_quality: float = 0.0
+    min_diameter: float = 50
+    weights: Mapping[str, str] = field(default_factory=dict)
+    """The start of each model's SHA-256, by the name of its masks."""
+
+    def with_reasons(self, *reasons: Reason | None) -> "Findings":
+        return replace(self, reasons=tuple(dict.fromkeys([*self.reasons, *filter(None, reasons)])))
+
+    def to_json(self) -> dict[str, Any]:
+        header = asdict(self.header) | {"problems": [reason.name for reason in self.header.problems]}
+        return asdict(self) | {"header": header, "reasons": [reason.name for reason in self.reasons]}
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Findings":
+        header, landmarks = content["header"], content.get("landmarks")
+        if landmarks:
+            disc, fovea, eye = landmarks
+            landmarks = Landmarks(disc and Disc(*disc), fovea and tuple(fovea), eye)
+        return replace(
+            cls(**content),
+            image_kind=content["image_kind"] and ImageKind(content["image_kind"]),
+            landmarks=landmarks,
+            header=Header(**header | {"problems": tuple(Reason[name] for name in header["problems"])}),
+            reasons=tuple(Reason[name] for name in content["reasons"]),
+        )
+
+
+def with_findings(data: dict, *reasons: Reason | None, **changes: Any) -> dict:
+    """A sample whose `findings` have these reasons and changes too."""
+    return data | {"findings": replace(data["findings"], **changes).with_reasons(*reasons)}

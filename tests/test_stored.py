@@ -1,0 +1,140 @@
+"""What users stored with release 0.1.0 opens whole. `tests/stored/make.py` made it."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import monai_uda
+from monai_uda import InputError
+from monai_uda.grid import read_grids, read_record
+from tests.fundus import dice, load, read_table, save
+from tests.stored.make import MASKS, TINY
+from tests.test_bundles import bundle_run
+from tests.test_train import at_step, metadata
+
+
+@pytest.fixture
+def stored(tmp_path):
+    with tarfile.open(Path(__file__).parent / "stored" / "format_1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def drawn(path):
+    mask = load(path)
+    return (mask != mask[0, 0]).reshape(*mask.shape[:2], -1).any(2)
+
+
+@pytest.mark.parametrize("name", [*MASKS, "adapted"])
+def test_a_bundle_gives_the_masks_that_it_gave_and_is_left_as_it_was(stored, name):
+    bundle, before = stored / "bundles" / name, contents(stored / "bundles")
+    (row,) = monai_uda.segment(stored / "photographs/a.jpg", stored / "out", bundle)
+    mask = stored / "out" / row[f"{MASKS.get(name, 'vessels')}_mask"]
+    assert dice(drawn(mask), drawn(stored / f"bundles/{name}-mask.png")) > 0.95
+    assert (row["image_kind"], row.get("eye", "left")) == ("colour", "left")
+    assert contents(stored / "bundles") == before
+
+
+def test_a_bundle_runs_from_monais_command_line_with_todays_checks(stored):
+    arguments = "--dataset_dir", stored / "sets/disc-cup/images", "--output_dir", stored / "out"
+    run = bundle_run("inference", stored / "bundles/disc-cup", "inference.json", *arguments)
+    assert run.returncode == 0, run.stderr
+    assert [row["eye"] for row in read_table(stored / "out/results.csv")] == ["left", "right"]
+
+
+@pytest.mark.parametrize("model", MASKS)
+def test_a_bundle_adapts_and_its_child_is_scored(stored, model):
+    labelled, child = stored / "sets" / model, stored / "child"
+    monai_uda.adapt(stored / "bundles" / model, None, child, labelled=labelled, epochs=1, epoch_length=1)
+    assert metadata(child)["training"] == metadata(stored / "bundles" / model)["training"]
+    assert monai_uda.evaluate(child, labelled)["images"] == 2
+
+
+@pytest.mark.parametrize(("run", "model"), [("vessels", "vessels"), ("disc-cup", "disc-cup"), ("own", "vessels")])
+def test_a_checkpoint_resumes_and_still_refuses_other_settings(stored, monkeypatch, run, model):
+    def train(**changes):
+        parent = stored / "bundles" / model if run == "own" else model
+        settings = TINY | {"epoch_length": 2} | changes
+        return monai_uda.train(parent, stored / "sets" / model, stored / "killed" / run, **settings)
+
+    saved, resumed = torch.load(stored / "killed" / run / "checkpoint.pt")["trainer"]["network"], {}
+    with pytest.raises(InputError, match="other settings"):
+        train(seed=1)
+    at_step(monkeypatch, 1, pytest.fail)
+    at_step(monkeypatch, 3, lambda trainer: resumed.update(head=trainer.network.head.weight.detach().clone()))
+    assert metadata(train())["training"]["steps"] == 4
+    torch.testing.assert_close(resumed["head"], saved["head.weight"])
+
+
+def test_results_are_measured_again_with_every_cell_kept(stored):
+    before = read_table(stored / "results/results.csv")
+    monai_uda.measure(stored / "results")
+    assert read_table(stored / "results/results.csv") == before
+    for path in (stored / "results").glob("vessels/*.png"):
+        save(load(path), path)  # saved again, so each row is made anew from its migrated record
+    monai_uda.measure(stored / "results")
+    for old, new in zip(before, read_table(stored / "results/results.csv"), strict=True):
+        changed = {column for column in old if old[column] != new[column]}
+        assert not changed or ("poor image quality" in old["review"] and not any(new[column] for column in changed))
+    assert [(row["corrected"], row["age"], row["eye"]) for row in before[:2]] == [
+        ("", "71", "left"),
+        ("disc_cup", "64", "right"),
+    ]
+
+
+def test_a_new_correction_counts_and_an_old_one_outlives_segmenting_again(stored):
+    results, (_, before, *_) = stored / "results", read_table(stored / "results/results.csv")
+    corrected = (results / "disc_cup/b.png").read_bytes()
+    save(
+        np.uint8(np.where(load(results / "disc_cup/a.png") == 128, 0, load(results / "disc_cup/a.png"))),
+        results / "disc_cup/a.png",
+    )
+    assert monai_uda.measure(results)[0]["vertical_cdr"] == 1
+    first, second = monai_uda.segment([stored / "photographs" / name for name in ("a.jpg", "b.jpg")], results)
+    assert (results / "disc_cup/b.png").read_bytes() == corrected
+    assert (first["vertical_cdr"], second["corrected"], second["review"]) == (1, "disc_cup", "")
+    assert second["vertical_cdr"] == pytest.approx(float(before["vertical_cdr"]), abs=1e-4)
+
+
+def test_a_study_keeps_its_labels_and_serves_its_trained_version(stored):
+    pytest.importorskip("monailabel", reason="`make install-label` adds MONAI Label")
+    from monai_uda.apps.main import FundusApp
+
+    app = FundusApp(str(stored), str(stored / "study"), {"models": "vessels"})
+    assert (app.store.get_labeled_images(), app.store.get_unlabeled_images()) == (["a"], ["b"])
+    assert np.array_equal(load(app.store.get_label_uri("a", "final")), load(stored / "sets/vessels/labels/a.png"))
+    served = app.infer({"model": "vessels", "image": "a", "result_extension": ".png"})["file"]
+    assert dice(load(shutil.move(served, stored / "served.png")), load(stored / "bundles/adapted-mask.png")) > 0.95
+    stats = app.train({"model": "vessels", "max_epochs": 1, "epoch_length": 1})
+    assert stats["served"] == ("0002" if stats["accepted"] else "0001")
+
+
+def test_a_benchmark_keeps_its_record_and_runs_nothing_again(stored):
+    (path,) = (stored / "benchmark/runs").iterdir()
+    table = (stored / "benchmark/grid.md").read_bytes()
+    assert monai_uda.benchmark(stored / "grid.json", stored / "benchmark") == [json.loads(path.read_bytes())]
+    assert (stored / "benchmark/grid.md").read_bytes() == table
+
+
+def test_what_a_later_version_wrote_is_refused(stored):
+    def from_the_future(path):
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": 99}))
+
+    from_the_future(stored / "bundles/vessels/configs/metadata.json")
+    with pytest.raises(InputError, match="later version"):
+        monai_uda.analyse(stored / "photographs/a.jpg", stored / "bundles/vessels")
+    from_the_future(*(stored / "benchmark/runs").iterdir())
+    with pytest.raises(InputError, match="later version"):
+        read_record(stored / "benchmark", *read_grids(stored / "grid.json")[0].runs())
+    torch.save({"format_version": 99, "fingerprint": ""}, stored / "killed/vessels/checkpoint.pt")
+    with pytest.raises(InputError, match="later version"):
+        monai_uda.train("vessels", stored / "sets/vessels", stored / "killed/vessels", **TINY)
