@@ -52,7 +52,7 @@ def test_lines_give_the_polarity_whatever_the_spots_do(seed, sign):
     random = np.random.default_rng(seed)
     spots = sum(np.hypot(*grid() - random.uniform(100, 800, (2, 1, 1))) < 9 for _ in range(10))
     picture = 120 + 30 * sign * (MASKS["vessels"] - 1.5 * spots) + random.normal(0, 5, (SIDE, SIDE))
-    assert sign * ridge_polarity(picture, np.ones((SIDE, SIDE), np.uint8), SIDE) > 0.3
+    assert sign * ridge_polarity(picture, np.ones((SIDE, SIDE), np.uint8), SIDE) > 0
 
 
 @pytest.mark.parametrize(

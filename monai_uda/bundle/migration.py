@@ -35,13 +35,14 @@ def migrate_config(config: dict, bundle: Path) -> None:
         return
     if config.get("survey", {}).get("path") == _OWN_SURVEY and file_hash(bundle / "models/survey.pt") == _SURVEY_1:
         config["survey"]["path"] = _shipped("survey")
-    steps = _NEW_STEPS.get(config.get("pipeline", {}).get("mask_format", {}).get("name"), [])
+    name = config.get("pipeline", {}).get("mask_format", {}).get("name")
+    steps = _NEW_STEPS.get(name, [])
     if not steps or steps[0] in config:
         return
-    shipped = read_file(find_bundle("disc-cup") / "configs" / "inference.json")
+    shipped = read_file(find_bundle(name.replace("_", "-")) / "configs" / "inference.json")
     for step in steps:
         config[step] = shipped[step]
-        config |= {name: shipped[name] | {"path": _shipped(name)} for name in _NEW_NETWORKS[step]}
+        config |= {helper: shipped[helper] | {"path": _shipped(helper)} for helper in _NEW_NETWORKS[step]}
     transforms = config["preprocessing"]["transforms"]
     transforms[3:3] = [f"@{step}" for step in steps]  # after loading, finding the retina and scoring its quality
     if "split" in config and "find_landmarks" in steps:

@@ -51,7 +51,8 @@ class ArteryVeinMaskd(MapTransform):
     """Turns logits into classes at the photograph's size: 1 artery, 2 vein, 3 crossing.
 
     A pixel is vessel where its two probabilities add up to `threshold`, so doubt about its class does not lose it.
-    Adds the `probabilities` at that size, and a reason for review if the classes do not fit the sample's `vessels`.
+    Adds the `probabilities` at that size. If the sample has `vessels`, pieces that lie apart from them are dropped,
+    and classes that do not fit them get a reason for review.
 
     Args:
         centreline: a vessel's middle line needs only this much. One threshold loses thin vessels and fattens wide ones.
@@ -74,8 +75,21 @@ class ArteryVeinMaskd(MapTransform):
         classes *= (vessel > self.threshold) & (region[0] > 0)
         probabilities = view.restore(small)
         probabilities *= region
-        doubt = check_classes(classes & 1, classes >> 1, data["vessels"][0]) if "vessels" in data else None
-        return with_findings(data, doubt) | {self.keys[0]: classes[None], "probabilities": probabilities}
+        if "vessels" in data:
+            classes *= _touching(np.sign(classes), data["vessels"][0])
+            data = with_findings(data, check_classes(classes & 1, classes >> 1, data["vessels"][0]))
+        return data | {self.keys[0]: classes[None], "probabilities": probabilities}
+
+
+def _touching(mask: np.ndarray, vessels: np.ndarray) -> np.ndarray:
+    """The pieces of a mask that the vessel network also saw, if only in part. It is not fooled by lashes."""
+    count, pieces = cv2.connectedComponents(mask)
+    marked = np.flatnonzero(mask)
+    owners = pieces.ravel()[marked].astype(np.intp)
+    seen = np.bincount(owners, vessels.ravel()[marked], count) > 0.2 * np.bincount(owners, minlength=count)
+    kept = np.zeros(mask.shape, bool)
+    kept.ravel()[marked] = seen[owners]
+    return kept
 
 
 def _crossings(probabilities: np.ndarray, lean: np.ndarray) -> np.ndarray:

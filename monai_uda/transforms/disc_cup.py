@@ -48,9 +48,11 @@ class DiscCupMaskd(MapTransform):
     def _check(self, data: dict, classes: np.ndarray, found: Disc, fovea: Point | None) -> tuple[dict, np.ndarray]:
         region, findings, disc = data["valid_region"][0], data["findings"], np.sign(classes)
         outline, circle = disc_in(disc) if disc.any() else None, _draw(found, region)
-        outline = outline if outline and same_disc(outline, found) else None
+        outline = (
+            outline if outline and same_disc(outline, found) and Reason.DISC_UNCLEAR not in findings.reasons else None
+        )
         is_cut = np.count_nonzero(circle) < _WHOLE * math.pi * found.diameter**2 / 4
-        if self.circle and (not outline or Reason.DISC_UNCLEAR in findings.reasons):
+        if self.circle and not outline:
             classes = circle
         if is_cut and not (outline and _is_clear_of_the_edge(disc, region)):
             return with_findings(data, Reason.DISC_PARTLY_SEEN), classes

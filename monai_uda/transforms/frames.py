@@ -69,4 +69,18 @@ def lit_field(small: np.ndarray, retina: np.ndarray) -> np.ndarray:
     plain, area = find_field(small), np.count_nonzero(snapped)
     added = (plain > cv2.dilate(snapped, np.ones((7, 7)))) & (brightness > 0.6 * usual)
     agrees = np.count_nonzero(added) < 0.003 * area and np.count_nonzero(snapped > plain) < 0.08 * area
-    return plain if agrees and np.count_nonzero(plain) < 1.035 * area else cv2.erode(snapped, np.ones((3, 3)))
+    is_plain = agrees and np.count_nonzero(plain) < 1.035 * area
+    field = _without_dark_rim(plain if is_plain else snapped, brightness)
+    # A bright surround left inside the edge would make the retina beside it look like a dark vessel.
+    beside = brightness[cv2.dilate(field, np.ones((7, 7))) > field]
+    margin = 5 if beside.size and np.median(beside) > 0.5 * usual else 1 if is_plain else 3
+    return cv2.erode(field, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (margin, margin)))
+
+
+def _without_dark_rim(field: np.ndarray, brightness: np.ndarray) -> np.ndarray:
+    """Stray light makes the frame glow for a few pixels around the field, and that would be drawn as a vein."""
+    dark = (brightness < 0.4 * cv2.dilate(brightness, _BRUSH)) & (field > cv2.erode(field, _BRUSH))
+    rim = cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)), borderValue=(0,))
+    if np.count_nonzero(rim) < 0.005 * np.count_nonzero(field):
+        return field
+    return cv2.erode(convex_blob(cv2.morphologyEx(field * ~dark, cv2.MORPH_OPEN, _BRUSH) > 0), np.ones((3, 3)))

@@ -62,11 +62,11 @@ class FindLandmarksd(Transform):
         if data["findings"].landmarks:
             return data
         view, inside, green, opinions = self.consult(data)
-        disc, doubt = _choose_disc(*opinions, view)
+        kind = data["findings"].image_kind
+        disc, doubt = _choose_disc(*opinions, view, kind)
         lean = _at(opinions[0].left + opinions[1].left, view, disc) if disc else 0.0
         fovea = _choose_fovea(*opinions, view, disc, lean)
         eye = disc and _choose_eye(disc, fovea, lean)
-        kind = data["findings"].image_kind
         darkness = _DARK_IN_COLOUR if kind is ImageKind.COLOUR else _DARK_IN_GREY
         unclear = disc and (kind is ImageKind.ANGIOGRAM or _brightness(green, inside, view, disc) < darkness)
         reasons = doubt, Reason.DISC_UNCLEAR if unclear else None
@@ -128,11 +128,14 @@ def _at(plane: np.ndarray, view: View, disc: Disc) -> float:
     return float(plane[distance <= max(0.25, distance.min())].mean())
 
 
-def _choose_disc(vessels: _Opinion, colours: _Opinion, view: View) -> tuple[Disc | None, Reason | None]:
+def _choose_disc(
+    vessels: _Opinion, colours: _Opinion, view: View, kind: ImageKind
+) -> tuple[Disc | None, Reason | None]:
     first, second = (_peak(opinion.disc, view) for opinion in (vessels, colours))
     sure = [disc for disc in (first, second) if disc and disc.confidence > _SURE]
     if first and second and same_disc(first, second, most_ratio=2) and first.confidence + second.confidence > 1.2:
-        return (sure or [first])[-1], None  # the colours show the disc's edge, which the vessels only imply
+        # The colours show the edge that the vessels only imply, but in a scan they may show the cup's.
+        return second if second in sure and kind is ImageKind.COLOUR else first, None
     if sure == [first]:
         return first, None
     likely = first if first and first.confidence > _LIKELY else next(iter(sure), None)

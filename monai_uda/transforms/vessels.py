@@ -42,10 +42,10 @@ class FindVesselsd(Transform):
     """Adds `vessels` from a bundle's own copy of the vessel network, unless a vessel model has run before it.
 
     Args:
-        working_span: smaller than the vessel model's, since the later steps read only the larger vessels.
+        working_span, wide_zoom: as for `ResizeToScaled`. Finding the disc needs only the larger vessels.
     """
 
-    def __init__(self, network: UNet, inferer: Callable, working_span: float = 640, wide_zoom: float = 1.2) -> None:
+    def __init__(self, network: UNet, inferer: Callable, working_span: float, wide_zoom: float) -> None:
         self.network, self.inferer = network, inferer
         self.steps = GreenChanneld(), ResizeToScaled(working_span, wide_zoom=wide_zoom), LocalContrastd()
 
