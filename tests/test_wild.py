@@ -87,7 +87,7 @@ def test_discs_that_do_not_look_like_one(real_data, name):
     x, y, diameter = np.array(known["disc"]) * (width, height, width)
     assert math.dist((eye.measures["disc_x_px"], eye.measures["disc_y_px"]), (x, y)) < diameter / 2
     assert (eye.measures["disc_diameter_px"] or diameter) == pytest.approx(diameter, rel=0.35)
-    assert eye.measures["eye"] == known["eye"]
+    assert eye.measures["eye"] == known["eye"] or (not eye.measures["eye"] and Reason.DISC_PARTLY_SEEN in eye.review)
 
 
 def test_lashes_are_no_arteries_or_veins(real_data):

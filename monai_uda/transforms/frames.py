@@ -80,7 +80,7 @@ def lit_field(small: np.ndarray, retina: np.ndarray) -> np.ndarray:
 def _without_dark_rim(field: np.ndarray, brightness: np.ndarray) -> np.ndarray:
     """Stray light makes the frame glow for a few pixels around the field, and that would be drawn as a vein."""
     dark = (brightness < 0.4 * cv2.dilate(brightness, _BRUSH)) & (field > cv2.erode(field, _BRUSH))
-    rim = cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)), borderValue=(0,))
-    if np.count_nonzero(rim) < 0.005 * np.count_nonzero(field):
+    rim = cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, np.ones((4, 4)), borderValue=(0,))
+    if np.count_nonzero(rim) < 0.01 * np.count_nonzero(field):
         return field
     return cv2.erode(convex_blob(cv2.morphologyEx(field * ~dark, cv2.MORPH_OPEN, _BRUSH) > 0), np.ones((3, 3)))
