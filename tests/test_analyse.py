@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 import monai_uda
@@ -63,6 +65,18 @@ def test_every_form_of_a_picture_gives_the_same_eye(picture):
 def test_an_array_of_another_shape_is_refused_in_one_line(shape):
     with pytest.raises(InputError, match=r"^expected an \(H, W\) or \(H, W, 3\) array[^\n]*$"):
         monai_uda.analyse(np.zeros(shape, np.uint8))
+
+
+@given(st.integers(0, 639), st.integers(0, 699), st.integers(1, 260), st.integers(1, 260), st.sampled_from([1, 3, 9]))
+def test_any_scrap_of_a_picture_gets_an_eye_or_one_line(top, left, height, width, step):
+    scrap = PIXELS[::step, ::step][top // step : top // step + height, left // step : left // step + width]
+    try:
+        eye = monai_uda.analyse(scrap, "disc-cup")
+    except InputError as error:
+        assert str(error) in ("not a fundus photograph", "blank: it shows no retina")
+    else:
+        assert eye.masks["disc"].shape == scrap.shape[:2]
+        assert eye.review or eye.measures["vertical_cdr"] == pytest.approx(plain().measures["vertical_cdr"], abs=0.1)
 
 
 def test_each_step_runs_once_and_no_model_is_loaded_again(monkeypatch):
@@ -136,6 +150,12 @@ def test_a_dark_disc_is_found_and_gets_no_ratio():
     eye = monai_uda.analyse(np.uint8(PIXELS[..., 1] * (1 - 0.75 * shade)), "disc-cup")
     assert place(eye) == pytest.approx(place(plain()), abs=15)
     assert (eye.measures["vertical_cdr"], eye.review) == (None, [Reason.DISC_UNCLEAR])
+
+
+def test_a_model_that_knows_dark_discs_keeps_its_outline(tmp_path):
+    angiogram = save(COPIES["inverted"](PIXELS).picture, tmp_path / "a.png")
+    (row,) = monai_uda.segment(angiogram, tmp_path / "out", "disc-cup", bright_discs_only=False)
+    assert (row["review"], row["vertical_cdr"]) == ("", pytest.approx(plain().measures["vertical_cdr"], abs=0.1))
 
 
 def test_a_bright_lesion_is_no_disc_with_a_true_one_in_view_or_without():

@@ -4,7 +4,6 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,8 @@ from monailabel.interfaces.tasks.strategy import Strategy
 
 from monai_uda.apps.served import ServedModel
 from monai_uda.apps.studies import Studies
-from monai_uda.errors import InputError, NotApplicable
+from monai_uda.errors import InputError
+from monai_uda.inferers import read_eye
 
 _SECONDS = 15
 
@@ -46,12 +46,10 @@ class LeastSure(Strategy):
         return {"id": chosen, "uncertainty": scored[chosen]}
 
     def _doubt(self, sample: dict) -> float | None:
-        maps = []
         try:
-            for model in self.models:
-                with suppress(NotApplicable):
-                    maps.append(model.pipeline(sample).segmentations[model.mask_format.name].probabilities)
+            eye = read_eye(sample, [model.pipeline for model in self.models])
         except InputError as error:
             logger.warning("Not offering %s: %s", sample["name"], error.reason)
             return None
-        return float(np.mean([1 - (p * p).sum() / p.sum() if p.any() else 0 for p in maps])) if maps else None
+        maps = [answer.probabilities for answer in eye.segmentations.values()]
+        return float(np.mean([1 - (p * p).sum() / p.sum() if p.any() else 0 for p in maps]))

@@ -45,8 +45,9 @@ def migrate_config(config: dict, bundle: Path) -> None:
         config |= {helper: shipped[helper] | {"path": _shipped(helper)} for helper in _NEW_NETWORKS[step]}
     transforms = config["preprocessing"]["transforms"]
     transforms[3:3] = [f"@{step}" for step in steps]  # after loading, finding the retina and scoring its quality
-    if "split" in config and "find_landmarks" in steps:
-        config["make_mask"]["circle"] = False
+    if "find_landmarks" in steps:
+        config.setdefault("bright_discs_only", True)
+        config["make_mask"]["circle"] = "split" not in config  # `evaluate` scores the segmenter's own outline
 
 
 def as_in_version_1(settings: dict, weights: list[str], bundle: Path) -> list:

@@ -7,7 +7,7 @@ import numpy as np
 from monai.transforms import MapTransform, Transform
 
 from monai_uda.errors import InputError
-from monai_uda.measures import Findings
+from monai_uda.measures import Findings, ImageKind
 from monai_uda.transforms.image_kind import find_kind, with_dark_vessels
 from monai_uda.transforms.view import resize, thumbnail
 
@@ -40,11 +40,11 @@ class FieldOfViewd(MapTransform):
         return data | {self.keys[0]: with_dark_vessels(image, data["findings"]), "valid": data["valid_region"]}
 
     def find(self, image: np.ndarray) -> tuple[np.ndarray, Findings]:
-        """The (1, H, W) valid region of a (3, H, W) picture. The span is the field's width."""
+        """The (1, H, W) valid region of a (C, H, W) picture. The span is the field's width."""
         refuse_blank(small := thumbnail(image, THUMBNAIL))
         field = find_field(small)
         span = max(cv2.boundingRect(field)[2:])
-        kind, colours = find_kind(small, field, span)
+        kind, colours = find_kind(small, field, span) if len(image) == 3 else (ImageKind.GREY, None)
         findings = Findings(span * max(image.shape[1:]) / THUMBNAIL, image_kind=kind).with_reasons(colours)
         return enlarge_mask(field, image.shape[1:]), findings
 

@@ -28,7 +28,7 @@ def find_kind(small: np.ndarray, region: np.ndarray, span: float) -> tuple[Image
 
 def with_dark_vessels(image: np.ndarray, findings: Findings) -> np.ndarray:
     """A (3, H, W) picture as it is if its colours can be trusted, and otherwise as grey with dark vessels."""
-    if has_true_colours(findings):
+    if has_true_colours(findings) or len(image) != 3:
         return image
     red, green, blue = np.asarray(image)[:, ::16, ::16].mean((1, 2))
     # Green is the same whichever way round red and blue are, but a tint can leave it empty.

@@ -24,7 +24,7 @@ _MARGIN = 16
 _FAINT, _LIKELY, _SURE = 0.2, 0.7, 0.9
 _FOVEA_BESIDE_A_DISC, _FOVEA_ALONE = 0.3, 0.6
 _DARK_IN_COLOUR, _DARK_IN_GREY = 0.75, 0.95
-"""A scanning laser shows the disc dark, and the segmenter knows only bright ones. A red disc is dim in green."""
+"""A red disc in a colour photograph is a little dark in green, too."""
 _SURE_EYE = 5.0
 """Log-odds. A fovea on that side counts as much."""
 
@@ -53,10 +53,14 @@ class FindLandmarksd(Transform):
     Two networks each mark the disc and the fovea, and say which eye it is. One sees only the vessel map, so a dark
     disc or a bright lesion is nothing to it. The other sees only the colours, and still works where blur hides the
     vessels. Where they disagree, the disc gets a reason for review.
+
+    Args:
+        bright_discs_only: the segmenter learned from no scanning laser's dark discs and no angiograms, so mark those.
     """
 
-    def __init__(self, from_vessels: UNet, from_colours: UNet) -> None:
+    def __init__(self, from_vessels: UNet, from_colours: UNet, bright_discs_only: bool = True) -> None:
         self.from_vessels, self.from_colours = from_vessels, from_colours
+        self.bright_discs_only = bright_discs_only
 
     def __call__(self, data: dict) -> dict:
         if data["findings"].landmarks:
@@ -69,7 +73,7 @@ class FindLandmarksd(Transform):
         eye = disc and _choose_eye(disc, fovea, lean)
         darkness = _DARK_IN_COLOUR if kind is ImageKind.COLOUR else _DARK_IN_GREY
         unclear = disc and (kind is ImageKind.ANGIOGRAM or _brightness(green, inside, view, disc) < darkness)
-        reasons = doubt, Reason.DISC_UNCLEAR if unclear else None
+        reasons = doubt, Reason.DISC_UNCLEAR if unclear and self.bright_discs_only else None
         return with_findings(data, *reasons, landmarks=Landmarks(disc, fovea, eye))
 
     def consult(self, data: dict) -> tuple[View, np.ndarray, np.ndarray, tuple[_Opinion, _Opinion]]:

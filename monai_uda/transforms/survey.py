@@ -121,6 +121,7 @@ def steady_span(estimate: float, field: np.ndarray, frame: tuple[float, ...]) ->
     an ordinary field of view or a whole Optos frame, that gives the span. A crop gets the nearest of fixed steps.
     """
     across = max(cv2.boundingRect(field)[2:])
+    estimate = max(estimate, across / 6)  # no camera sees more, and a sliver would be enlarged without end
     low, high = (0.4, 1.6) if _is_round(field) else (0.5, 1.15)
     if low < across / estimate < high:
         return across, False
