@@ -24,7 +24,6 @@ from training.helper import train_helper
 from training.synthesis import (
     as_scan,
     cut,
-    draw_atrophy,
     draw_eyelid,
     draw_flare,
     draw_lesions,
@@ -58,8 +57,8 @@ def prepare(sample: Sample) -> Sample:
 class Scene(Randomizable, Transform):
     """A whole or cropped photograph on the network's canvas: of any kind, often in a frame or behind made-up lids."""
 
-    def __init__(self, frames: Frames, atrophy: float = 0.0) -> None:
-        self.frames, self.atrophy = frames, atrophy
+    def __init__(self, frames: Frames) -> None:
+        self.frames = frames
 
     def __call__(self, data: dict) -> dict:
         picture, retina, span = self._photograph(data)
@@ -89,8 +88,6 @@ class Scene(Randomizable, Transform):
             retina[(unsure > 0.02) & (unsure < 0.98)] = -1
         if self.R.random_sample() < 0.3:
             image = draw_lesions(self.R, image, DISC_SHARE * span * 2)
-        if self.atrophy and retina.any() and self.R.random_sample() < self.atrophy:
-            image = draw_atrophy(self.R, image, DISC_SHARE * span)
         if cropped and self.R.random_sample() < (0.45 if wide else 0.25):
             image, retina = self._round(image, retina, wide)
         else:
@@ -159,11 +156,7 @@ def main(data: Path, extra: Path, output: Path, epochs: int = 80) -> None:
     groups |= {f"UWF {share}": list_uwf(data / "UWF") for share in range(4)}
     samples = [sample | {"set": name} for name, group in groups.items() for sample in group]
     frames = Frames([thumbnail(LoadFundus()(path), SIDE) for path in others])
-    if not (start := output / "first" / "survey.pt").exists():
-        train_helper("survey", samples, prepare, Scene(frames), SurveyLoss(), epochs, start.parent)
-    # The scale of a diseased wide view is the hardest part, and gets a second, shorter run.
-    samples += [sample | {"set": f"more UWF {share}"} for share in range(2) for sample in list_uwf(data / "UWF")]
-    train_helper("survey", samples, prepare, Scene(frames, atrophy=0.5), SurveyLoss(), epochs * 3 // 10, output, start)
+    train_helper("survey", samples, prepare, Scene(frames), SurveyLoss(), epochs, output)
 
 
 if __name__ == "__main__":

@@ -74,17 +74,6 @@ def draw_lesions(random: Random, image: np.ndarray, size: float) -> np.ndarray:
     return image
 
 
-def draw_atrophy(random: Random, image: np.ndarray, disc: float) -> np.ndarray:
-    """A mottled bright patch near the middle, up to five discs wide. It must not be taken for the disc's size."""
-    shape, radius = image.shape[1:], disc * log_uniform(random, 0.6, 2.5)
-    rows, columns = np.indices(shape, np.float32)
-    y, x = shape[0] * random.normal(0.5, 0.1, 2)
-    ragged = np.hypot(rows - y, columns - x) / radius + 0.15 * smooth_noise(random, shape, radius / 2 + 1)
-    mottle = np.exp(random.uniform(0, 0.3) * smooth_noise(random, shape, log_uniform(random, 0.15, 0.6) * disc + 1))
-    gain = (random.uniform(1.2, 2.2) * mottle) ** np.array([random.uniform(0.3, 1), 1, 0.8])[:, None, None]
-    return (image * (1 + (gain - 1) * np.clip((1 - ragged) * random.uniform(2, 8), 0, 1))).astype(np.float32)
-
-
 def draw_flare(random: Random, image: np.ndarray) -> np.ndarray:
     """A bright crescent or a deep shadow at one side, as a camera gives that is off the pupil's centre."""
     side = image.shape[1]

@@ -79,7 +79,9 @@ def lit_field(small: np.ndarray, retina: np.ndarray) -> np.ndarray:
 
 def _without_dark_rim(field: np.ndarray, brightness: np.ndarray) -> np.ndarray:
     """Stray light makes the frame glow for a few pixels around the field, and that would be drawn as a vein."""
-    dark = (brightness < 0.4 * cv2.dilate(brightness, _BRUSH)) & (field > cv2.erode(field, _BRUSH))
+    dark = (brightness < 0.4 * cv2.dilate(brightness * cv2.erode(field, np.ones((5, 5))), _BRUSH)) & (
+        field > cv2.erode(field, _BRUSH)
+    )
     rim = cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, np.ones((4, 4)), borderValue=(0,))
     if np.count_nonzero(rim) < 0.01 * np.count_nonzero(field):
         return field

@@ -43,6 +43,11 @@ class _Look(NamedTuple):
     def sureness(self) -> float:
         return float(np.percentile(self.logits[self.retinas[0]], 75)) if self.retinas else -math.inf
 
+    @property
+    def across(self) -> float:
+        """The largest retina's longer side, in the picture's pixels."""
+        return max(cv2.boundingRect(self.retinas[0].view(np.uint8))[2:]) * self.view.width / self.view.shape[1]
+
 
 class SurveyRetinad(FieldOfViewd):
     """`FieldOfViewd` for any camera in any frame: it leaves out captions, pages, windows, lids and lashes.
@@ -61,7 +66,7 @@ class SurveyRetinad(FieldOfViewd):
     def find(self, image: np.ndarray) -> tuple[np.ndarray, Findings]:
         first, frame, look = self._close_in(image)
         sureness = min(first.sureness + 1, look.sureness)
-        if sureness < _UNSURE or (look is not first and max(look.view.height, look.view.width) < _SMALLEST):
+        if sureness < _UNSURE or look.across < min(_SMALLEST, max(image.shape[1:]) / 2):
             if self.refuse:
                 raise InputError(NOT_A_RETINA)
             valid, findings = super().find(image)
@@ -122,7 +127,7 @@ def steady_span(estimate: float, field: np.ndarray, frame: tuple[float, ...]) ->
     """
     across = max(cv2.boundingRect(field)[2:])
     estimate = max(estimate, across / 6)  # no camera sees more, and a sliver would be enlarged without end
-    low, high = (0.4, 1.6) if _is_round(field) else (0.5, 1.15)
+    low, high = (0.4, 1.6) if _is_round(field) else (0.5, 1.45)
     if low < across / estimate < high:
         return across, False
     if max(frame) / min(frame) < 1.42 and across > estimate and 0.72 < max(frame) / estimate / OPTOS_SPANS < 1.35:
