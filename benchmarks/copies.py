@@ -20,11 +20,13 @@ class Copy(NamedTuple):
     left: int = 0
     top: int = 0
     mirrored: bool = False
+    kept: np.ndarray | int = 1
+    """A mask of the part of the photograph that the copy shows."""
 
     def place(self, plane: np.ndarray) -> np.ndarray:
         """An (H, W) mask of the photograph, on the copy."""
         shift = np.array([[1, 0, self.left], [0, 1, self.top]], float)
-        plane = np.ascontiguousarray(plane[:, ::-1] if self.mirrored else plane, np.uint8)
+        plane = np.ascontiguousarray(plane[:, ::-1] if self.mirrored else plane * self.kept, np.uint8)
         return cv2.warpAffine(plane, shift, self.picture.shape[1::-1], flags=cv2.INTER_NEAREST)
 
 
@@ -63,14 +65,13 @@ def phone(pixels: np.ndarray) -> Copy:
     left, top = round(0.8 * width), round(0.7 * width)
     cv2.circle(room, (left + width // 2, top + height // 2), round(0.62 * width), (14, 14, 16), cv2.FILLED)
     np.copyto(room[top : top + height, left : left + width], pixels, where=_field(pixels)[..., None] > 0)
-    return Copy(room, left, top)
+    return Copy(room, left, top, kept=_field(pixels))
 
 
 def on_white(pixels: np.ndarray) -> Copy:
     """The field alone, cut out of its black surround."""
-    return _on_page(
-        np.where(_field(pixels)[..., None], pixels, np.uint8(255)), (0.2, 0.2, 0.2, 0.4), (255,) * 3, "black"
-    )
+    cut_out = np.where((field := _field(pixels))[..., None], pixels, np.uint8(255))
+    return _on_page(cut_out, (0.2, 0.2, 0.2, 0.4), (255, 255, 255), "black")._replace(kept=field)
 
 
 def square(pixels: np.ndarray) -> Copy:
@@ -92,7 +93,7 @@ def flare(pixels: np.ndarray) -> Copy:
 
 def inverted(pixels: np.ndarray) -> Copy:
     """Bright vessels in a dark field, as in an angiogram."""
-    return Copy(np.dstack([(255 - pixels[..., 1]) * _field(pixels)] * 3))
+    return Copy(np.dstack([(255 - pixels[..., 1]) * _field(pixels)] * 3), kept=_field(pixels))
 
 
 FRAMED: dict[str, Callable[[np.ndarray], Copy]] = {

@@ -125,6 +125,8 @@ def main(data: Path, extra: Path, output: Path, for_limits: bool = False) -> Non
             for column in ("vessel_density", "vertical_cdr") if name in FRAMED else ():
                 if plain and plain.measures[column]:  # a framed copy that has lost the number counts as a miss
                     changes[column].append(abs(((eye and eye.measures[column]) or 0) / plain.measures[column] - 1))
+                    if changes[column][-1] > 0.05:
+                        print(name, sample["image"].name, f"{column} is off by {changes[column][-1]:.0%}", sep="; ")
     others = [_analyse(path) for path in list_other_pictures(extra, test=True)[for_limits::2]]
     results = counts | {
         "framed": {column: [len(shifts), sum(shift < 0.05 for shift in shifts)] for column, shifts in changes.items()},

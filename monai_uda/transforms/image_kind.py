@@ -16,7 +16,7 @@ _RIDGE_SPAN = 400
 def find_kind(small: np.ndarray, region: np.ndarray, span: float) -> tuple[ImageKind, Reason | None]:
     """Of an (h, w, 3) thumbnail with its (h, w) valid region and its span. A retina is never bluer than it is red."""
     red, _, blue = cv2.mean(small, region)[:3]
-    coloured = colourfulness(small.transpose(2, 0, 1), region[None]) >= _LEAST_COLOUR
+    coloured = is_coloured(small, region)
     if coloured and red > 1.15 * blue:
         return ImageKind.COLOUR, None
     if ridge_polarity(small[..., 1] if coloured else small.max(2), region, span) > 0:
@@ -38,6 +38,12 @@ def with_dark_vessels(image: np.ndarray, findings: Findings) -> np.ndarray:
 
 def has_true_colours(findings: Findings) -> bool:
     return findings.image_kind is ImageKind.COLOUR and Reason.COLOURS_EXCHANGED not in findings.reasons
+
+
+def is_coloured(small: np.ndarray, region: np.ndarray | None = None) -> bool:
+    """Of an (h, w, 3) thumbnail, or of an (h, w) region in it."""
+    region = np.ones(small.shape[:2], np.uint8) if region is None else region
+    return colourfulness(small.transpose(2, 0, 1), region[None]) >= _LEAST_COLOUR
 
 
 def colourfulness(image: np.ndarray, valid: np.ndarray) -> float:

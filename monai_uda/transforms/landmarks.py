@@ -163,7 +163,9 @@ def _choose_eye(disc: Disc, fovea: Point | None, lean: float) -> str | None:
 
 
 def _brightness(green: np.ndarray, inside: np.ndarray, view: View, disc: Disc) -> float:
-    """The disc's over the retina's. Near it or as a whole, whichever is darker, so that a halo or a shadow is no cause."""
+    """The rim's over the retina's, nearby or as a whole, whichever is darker. A scan's cup can be bright."""
     distance, lit = _around(green.shape, view, disc), inside > 0.99
-    own, near, rest = (green[lit & part] for part in (distance < 0.4, abs(distance - 1.1) < 0.3, distance > 0.8))
+    own, near, rest = (
+        green[lit & part] for part in (abs(distance - 0.33) < 0.12, abs(distance - 1.1) < 0.3, distance > 0.8)
+    )
     return float(np.median(own) / (min(np.median(near), np.median(rest)) + 1e-3)) if own.size and near.size else 1.0

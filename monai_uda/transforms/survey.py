@@ -16,7 +16,7 @@ from monai_uda.reasons import Reason
 from monai_uda.transforms.field_of_view import THUMBNAIL, FieldOfViewd, enlarge_mask, refuse_blank
 from monai_uda.transforms.frames import lit_field, photograph_box
 from monai_uda.transforms.helper import run_helper
-from monai_uda.transforms.image_kind import find_kind
+from monai_uda.transforms.image_kind import find_kind, is_coloured
 from monai_uda.transforms.view import View, resize, thumbnail
 
 SIDE = 256
@@ -41,7 +41,10 @@ class _Look(NamedTuple):
 
     @property
     def sureness(self) -> float:
-        return float(np.percentile(self.logits[self.retinas[0]], 75)) if self.retinas else -math.inf
+        if not self.retinas:
+            return -math.inf
+        sureness = float(np.percentile(self.logits[self.retinas[0]], 75))
+        return max(sureness, _UNSURE) if self.retinas[0].all() and not is_coloured(self.small) else sureness
 
     @property
     def across(self) -> float:
@@ -114,7 +117,7 @@ class SurveyRetinad(FieldOfViewd):
     def _ask(self, view: View, small: np.ndarray, shown: np.ndarray) -> _Look:
         logits, log_span = run_helper(self.network, thumbnail(shown.transpose(2, 0, 1), SIDE), canvas=SIDE)
         logits = resize(cv2.GaussianBlur(logits, (0, 0), 1), view.shape, cv2.INTER_LINEAR)
-        retinas = _pieces(logits > 0)
+        retinas = [np.ones(view.shape, bool)] if _may_be_all_scan(small, logits) else _pieces(logits > 0)
         spans = resize(log_span, view.shape, cv2.INTER_NEAREST)[retinas[0]] if retinas else np.zeros(1)
         return _Look(view, small, logits, retinas, THUMBNAIL * math.exp(np.median(spans)))
 
@@ -133,6 +136,12 @@ def steady_span(estimate: float, field: np.ndarray, frame: tuple[float, ...]) ->
     if max(frame) / min(frame) < 1.42 and across > estimate and 0.72 < max(frame) / estimate / OPTOS_SPANS < 1.35:
         return max(frame) / OPTOS_SPANS, True
     return across / 2 ** (round(4 * math.log2(across / estimate)) / 4), across > estimate
+
+
+def _may_be_all_scan(small: np.ndarray, logits: np.ndarray) -> bool:
+    """The network is lukewarm about a speckled grey scan, but never as sure as it is of a frame or of other things."""
+    least, low = np.percentile(logits[::4, ::4], (3, 10))
+    return bool(least > -4.5 and low > -3.2) and not is_coloured(small)
 
 
 def _is_round(field: np.ndarray) -> bool:

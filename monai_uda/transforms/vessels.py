@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 import torch
 from monai.transforms import MapTransform, Transform
 
 from monai_uda.errors import InputError
-from monai_uda.measures import with_findings
+from monai_uda.measures import connected_share, with_findings
 from monai_uda.networks import UNet
 from monai_uda.transforms.intensity import GreenChanneld, LocalContrastd
 from monai_uda.transforms.quality import tree_quality
 from monai_uda.transforms.scale import ResizeToScaled
 from monai_uda.transforms.survey import NOT_A_RETINA
-
-_A_TREE = 0.5
 
 
 class VesselMaskd(MapTransform):
@@ -33,9 +32,14 @@ class VesselMaskd(MapTransform):
         mask, findings = (probabilities > self.threshold).view(np.uint8), data["findings"]
         data = data | {self.keys[0]: mask, "vessels": mask, "probabilities": probabilities}
         tree = tree_quality(data)
-        if findings.refuse_without_vessels and tree < _A_TREE:
+        if findings.refuse_without_vessels and not _is_a_tree(mask[0], tree, findings.span):
             raise InputError(NOT_A_RETINA)
         return with_findings(data, quality=findings.quality and min(findings.quality, tree))
+
+
+def _is_a_tree(vessels: np.ndarray, coverage: float, span: float) -> bool:
+    """Fur, leaves and cloth have dark lines all over too, but theirs do not join up."""
+    return coverage > 0.5 and connected_share(vessels, min(span, max(cv2.boundingRect(vessels)[2:])) / 2) > 0.6
 
 
 class FindVesselsd(Transform):
