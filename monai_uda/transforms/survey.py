@@ -25,6 +25,8 @@ OPTOS_SPANS = 3.6
 NOT_A_RETINA = "not a fundus photograph"
 _UNSURE, _SURE = 0.5, 3.5
 """Logits. Between the two, the vessels decide whether it is a retina."""
+_WIDE_CROP = 1.45
+"""Spans across."""
 _SMALLEST = 128
 """Pixels across a retina that is only a part of its picture."""
 
@@ -107,12 +109,24 @@ class SurveyRetinad(FieldOfViewd):
         return max(looks, key=lambda look: np.maximum(look.logits - _UNSURE, 0).sum())
 
     def _span_from_afar(self, look: _Look) -> float:
-        """The least of four smaller looks, since a crop of a wide view errs towards an ordinary photograph."""
-        logs = []
-        for side, step in product((192, 144), (1, -1)):
-            logits, log_span = run_helper(self.network, thumbnail(look.small.transpose(2, 0, 1), side)[:, ::step], SIDE)
-            logs += [np.median(log_span[logits > 0]) + math.log(SIDE / side)] if logits.max() > 0 else []
-        return THUMBNAIL * math.exp(min(logs)) if logs else look.span
+        """For a crop of a wide view. Its errors all lean towards an ordinary photograph, so the least estimate wins.
+
+        Smaller looks help. So do its upper and lower parts alone, since atrophy in the middle looks like a large disc.
+        """
+
+        def estimates(top: float, bottom: float) -> list[float]:
+            logs = []
+            for side, step in product((192, 144), (1, -1)):
+                pixels = thumbnail(look.small.transpose(2, 0, 1), side)
+                rows = slice(int(top * len(pixels)), math.ceil(bottom * len(pixels)))
+                logits, log_span = run_helper(self.network, pixels[rows, ::step], SIDE)
+                logs += [np.median(log_span[logits > -1]) + math.log(SIDE / side)] if logits.max() > -1 else []
+            return logs or [math.log(look.span / THUMBNAIL)]
+
+        least = min(estimates(0, 1))
+        if math.exp(-least) > _WIDE_CROP:
+            least = min(least, *(float(np.mean(estimates(*rows))) for rows in ((0, 0.4), (0.6, 1))))
+        return THUMBNAIL * math.exp(least)
 
     def _ask(self, view: View, small: np.ndarray, shown: np.ndarray) -> _Look:
         logits, log_span = run_helper(self.network, thumbnail(shown.transpose(2, 0, 1), SIDE), canvas=SIDE)
@@ -130,7 +144,7 @@ def steady_span(estimate: float, field: np.ndarray, frame: tuple[float, ...]) ->
     """
     across = max(cv2.boundingRect(field)[2:])
     estimate = max(estimate, across / 6)  # no camera sees more, and a sliver would be enlarged without end
-    low, high = (0.4, 1.6) if _is_round(field) else (0.5, 1.45)
+    low, high = (0.4, 1.6) if _is_round(field) else (0.5, _WIDE_CROP)
     if low < across / estimate < high:
         return across, False
     if max(frame) / min(frame) < 1.42 and across > estimate and 0.72 < max(frame) / estimate / OPTOS_SPANS < 1.35:
