@@ -19,7 +19,7 @@ from benchmarks.references import list_cameras
 from monai_uda import Eye, InputError, Reason
 from monai_uda.data import read_artery_vein_label, read_image
 from monai_uda.data.layouts import Sample
-from monai_uda.engines.segmenter import ahead
+from monai_uda.data.threads import ahead
 from monai_uda.metrics import dice
 from monai_uda.transforms import FieldOfView
 from monai_uda.transforms.view import thumbnail

@@ -8,10 +8,11 @@ import typer
 from scipy.stats import spearmanr
 
 from benchmarks.cameras import photograph_with
+from monai_uda.bundle import read_config
 from monai_uda.data import list_labelled, read_disc_cup_label, read_image, read_vessel_label
 from monai_uda.metrics import dice
 from monai_uda.shipped import find_bundle
-from monai_uda.workflows import load_pipeline
+from monai_uda.workflows.running import build
 
 
 def spoiled(path: Path, index: int) -> Iterator[np.ndarray]:
@@ -28,7 +29,8 @@ def main(data: Path, split: str = "test", threshold: float = 0.5) -> None:
         ("vessels", "quality", list_labelled(vessel_sets, split)[::2], read_vessel_label),
         ("disc-cup", "disc_quality", list_labelled(canon)[:60], read_disc_cup_label),
     ):
-        pipeline, pairs = load_pipeline(find_bundle(model)), []
+        config = read_config(find_bundle(model), ["inference.json"], None, {"refuse_other_pictures": False})
+        pipeline, pairs = build(config, "inference", "pipeline"), []
         for index, sample in enumerate(samples):
             label = read(sample["label"]) > 0
             for pixels in spoiled(sample["image"], index):

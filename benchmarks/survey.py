@@ -48,8 +48,10 @@ def main(data: Path, extra: Path, output: Path) -> None:
 
     sets = [data / name for name in ("DRIVE", "STARE", "CHASE_DB1", "HRF")] + [data / "REFUGE" / "canon_test"]
     ordinary = [LoadFundus()(sample["image"]) for folder in sets for sample in list_labelled(folder, "test")[:50]]
-    whole = sum(prepare({"image": image})["findings"].span == FieldOfViewd().find(image)[1].span for image in ordinary)
-    print(f"{whole} of {len(ordinary)} ordinary photographs keep their whole field, and take their scale from it")
+    whole = sum(
+        abs(prepare({"image": x})["findings"].span / FieldOfViewd().find(x)[1].span - 1) < 0.02 for x in ordinary
+    )
+    print(f"{whole} of {len(ordinary)} ordinary photographs take their scale from their field's width, to within 2%")
     crops = [prepare(sample) for sample in list_labelled(extra / "AV-WIDE", "test")]
     print(f"AV-WIDE: least share kept {min(crop['valid_region'].mean() for crop in crops):.3f}", end=", ")
     print("spans in pixels", sorted(round(crop["findings"].span) for crop in crops))

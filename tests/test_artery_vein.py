@@ -5,8 +5,8 @@ import monai_uda
 from monai_uda import InputError
 from monai_uda.data import read_artery_vein_label
 from monai_uda.metrics import count_classes, score_arteries_and_veins
-from monai_uda.transforms import FieldOfViewd, GreenAndRedd
-from monai_uda.transforms.artery_vein import vote_along_vessels
+from monai_uda.transforms import AppendVesselsd, FieldOfViewd, GreenAndRedd, View
+from monai_uda.transforms.trees import decide_trees
 from tests.drawings import line
 from tests.fundus import dice, load, retina, save
 
@@ -44,32 +44,57 @@ def test_a_vessel_keeps_its_class_through_a_doubtful_stretch_and_a_crossing(clas
     artery, vein = np.float32([classes & 1, classes >> 1]) * 0.95
     doubtful = (classes == 1) & (abs(np.arange(classes.shape[1]) - 520) < 50)
     artery[doubtful], vein[doubtful] = 0.3, 0.65
-    lean = vote_along_vessels(artery, vein)
+    lean = decide_trees(artery, vein)
     assert (lean[classes == 1] > 0).mean() > 0.995 < (lean[classes == 2] < 0).mean()
 
 
 def test_an_artery_that_runs_beside_a_vein_stays_an_artery():
     artery, vein = line((100, 200), 0, 400, 6), line((100, 208), 0, 400, 10)
-    lean = vote_along_vessels(*np.float32([artery & ~vein, vein]) * 0.97)
+    lean = decide_trees(*np.float32([artery & ~vein, vein]) * 0.97)
     assert (lean[artery & ~vein] > 0).all() and (lean[vein] < 0).all()
 
 
-def test_the_mask_has_rites_colours_lies_on_the_vessels_and_its_veins_are_the_darker(segmented):
+def test_a_sure_trunk_decides_its_doubtful_branch_and_what_crosses_it():
+    trunk, branch, across = line((50, 200), 0, 500, 9), line((200, 200), 50, 120, 4), line((420, 130), 90, 140, 5)
+    lean = 0.9 * trunk - 0.03 * (branch & ~trunk) + 0.03 * (across & ~trunk)
+    decided = decide_trees(*np.float32([1 + lean, 1 - lean]) / 2 * (trunk | branch | across))
+    assert (decided[branch] > 0).mean() > 0.95 and (decided[across & ~trunk] < 0).mean() > 0.9
+
+
+def test_a_label_teaches_the_class_and_never_the_width():
+    vessels, label = np.zeros((1, 60, 20), np.uint8), np.zeros((2, 60, 20), np.float32)
+    vessels[:, [10, 11, 30, 31, 32, 50]] = 1
+    label[0, 5:17], label[1, 31] = 1, 1  # too wide, too narrow, and the third not drawn
+    sample = {"image": label * 0, "label": label, "vessels": vessels, "view": View.whole((60, 20), (60, 20))}
+    expected = np.zeros((2, 60))
+    expected[0, 10:12], expected[1, 30:33], expected[:, 50] = 1, 1, -1
+    np.testing.assert_allclose(AppendVesselsd()(sample)["label"][..., 10], expected, atol=1e-6)
+
+
+def test_the_mask_has_rites_colours_divides_the_vessels_and_its_veins_are_the_darker(segmented):
     output, row = segmented
     mask = load(output / row["artery_vein_mask"])
     assert {*map(tuple, RITE[:3])} <= {*map(tuple, np.unique(mask.reshape(-1, 3), axis=0))} <= {*map(tuple, RITE)}
-    assert dice(mask.any(2), load(output / row["vessels_mask"])) > 0.85
+    assert np.array_equal(mask.any(2), load(output / row["vessels_mask"]) > 0)
     assert retina()[..., 0][mask[..., 2] > 0].mean() < retina()[..., 0][mask[..., 0] > 0].mean()
     assert 0.55 < row["avr"] < 0.9
 
 
 @pytest.mark.parametrize("tint", [(1, 1, 1), (0, 1, 0), (1, 0.7, 0.4)])
-def test_a_grey_image_has_no_arteries_and_veins_and_keeps_its_other_results(tmp_path, tint):
-    grey = save(np.uint8(retina()[..., 1:2] * np.array(tint)), tmp_path / "grey.png")
-    (row,) = monai_uda.segment(grey, tmp_path / "out", ["artery-vein", "vessels"])
+def test_a_grey_image_gets_the_classes_of_the_colour_one(segmented, tint):
+    eye = monai_uda.analyse(np.uint8(retina()[..., 1:2] * np.array(tint)))
+    red, _, blue = load(segmented[0] / segmented[1]["artery_vein_mask"]).transpose(2, 0, 1)
+    assert (eye.measures["image_kind"], eye.review) == ("grey", [])
+    assert min(dice(eye.masks["artery"], red), dice(eye.masks["vein"], blue)) > 0.85
+
+
+def test_an_angiogram_has_no_arteries_and_veins_and_keeps_its_other_results(tmp_path):
+    green = retina()[..., 1]
+    negative = save(np.uint8((255 - green) * (retina()[..., 0] > 20)), tmp_path / "negative.png")
+    (row,) = monai_uda.segment(negative, tmp_path / "out", ["artery-vein", "vessels"])
     assert (row["status"], row.get("artery_vein_mask"), row.get("artery_density")) == ("ok", None, None)
-    assert ("grey image" in row["review"], row["vessel_density"] > 0.05) == (True, True)
-    assert "grey image" in monai_uda.segment(grey, tmp_path / "alone", "artery-vein")[0]["status"]
+    assert (row["review"], row["vessel_density"] > 0.05) == (monai_uda.Reason.GREY, True)
+    assert monai_uda.segment(negative, tmp_path / "alone", "artery-vein")[0]["status"] == monai_uda.Reason.GREY
 
 
 def test_a_photograph_with_overexposed_red_is_not_taken_for_grey():

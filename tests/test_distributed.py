@@ -28,7 +28,7 @@ def output(segmented, disc_set, tmp_path_factory):
 
 @pytest.mark.parametrize("method", overlay_names("methods"))
 def test_processes_see_different_patches_and_stay_in_step(output, method):
-    first, second = (torch.load(output / f"{method}.{rank}.pt", weights_only=True) for rank in (0, 1))
+    first, second = (torch.load(output / f"{method}.{rank}.pt", "cpu", weights_only=True) for rank in (0, 1))
     assert not torch.equal(first["batch"], second["batch"])
     torch.testing.assert_close(first["state"], second["state"], atol=0, rtol=0)
     saved = torch.load(output / method / "models" / "model.pt", weights_only=True)

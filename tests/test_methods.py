@@ -27,9 +27,8 @@ def toy_set(offset=0.0, gain=1.0, labelled=True):
 def toy_trainer(method, steps=40, target=None, **arguments):
     network = initialise(UNet(1, 1, (8, 8), norm=method.norm), seed=0)
     target = target or toy_set(offset=3, gain=0.3, labelled=False)
-    return Trainer(
-        network, Muon(network), RegionLoss(), toy_set(), 1, steps, 4, target, method, warmup_steps=1, **arguments
-    )
+    arguments = {"warmup_steps": 1, "device": "cpu"} | arguments
+    return Trainer(network, Muon(network), RegionLoss(), toy_set(), 1, steps, 4, target, method, **arguments)
 
 
 def trained(method, steps=40, **arguments):
@@ -134,7 +133,7 @@ def test_consistency_moves_the_teachers_output_as_it_moved_the_students_input():
 def test_self_training_while_adapting_moves_only_the_students_weights():
     network, method = trained(Method()).trained, SelfTraining(adapting=True)
     before, target = deepcopy(network.state_dict()), toy_set(gain=0.5, labelled=False)
-    trainer = Trainer(network, Muon(network, lr=0.003), RegionLoss(), None, 1, 5, 4, target, method)
+    trainer = Trainer(network, Muon(network, lr=0.003), RegionLoss(), None, 1, 5, 4, target, method, device="cpu")
     trainer.run()
     torch.testing.assert_close(method.teacher.state_dict(), before, atol=0, rtol=0)
     moved = {name for name, tensor in trainer.trained.state_dict().items() if not torch.equal(tensor, before[name])}

@@ -114,7 +114,7 @@ def test_a_second_run_redoes_only_what_changed_and_ignores_its_own_results(tmp_p
         assert [row["status"] for row in monai_uda.segment(tmp_path, tmp_path / "out", "disc-cup", **settings)] == [
             "ok"
         ] * 2
-        return work
+        return sorted(work)
 
     save(retina(), tmp_path / "a.png"), save(retina(), tmp_path / "b.png")
     assert redone() == ["a.png", "b.png"]

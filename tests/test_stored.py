@@ -70,7 +70,7 @@ def test_a_checkpoint_resumes_and_still_refuses_other_settings(stored, monkeypat
     with pytest.raises(InputError, match="other settings"):
         train(seed=1)
     at_step(monkeypatch, 1, pytest.fail)
-    at_step(monkeypatch, 3, lambda trainer: resumed.update(head=trainer.network.head.weight.detach().clone()))
+    at_step(monkeypatch, 3, lambda trainer: resumed.update(head=trainer.network.head.weight.detach().cpu().clone()))
     assert metadata(train())["training"]["steps"] == 4
     torch.testing.assert_close(resumed["head"], saved["head.weight"])
 

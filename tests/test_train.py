@@ -34,7 +34,7 @@ def test_every_method_trains_every_task_into_a_bundle_that_runs(sets, tmp_path, 
     bundle = monai_uda.train(model, sets[model], tmp_path / "bundle", target=sets[model], method=method, **TINY)
     assert metadata(bundle)["training"]["method"] == method
     pipeline = monai_uda.workflows.load_pipeline(bundle)
-    assert pipeline.network(torch.rand(1, pipeline.network.in_channels, 64, 64)).isfinite().all()
+    assert pipeline.network.cpu()(torch.rand(1, pipeline.network.in_channels, 64, 64)).isfinite().all()
 
 
 @pytest.mark.parametrize(("model", "recipe"), [("vessels", "feng2021"), ("disc-cup", "liu2019")])

@@ -10,17 +10,22 @@ from monai_uda.engines import Trainer, process_group
 from monai_uda.shipped import overlay_names
 
 source, photographs, output = map(Path, sys.argv[1:])
-finish = Trainer._finish
+finish, draw = Trainer._finish, Trainer._draw_step
+
+
+def remember(trainer):
+    trainer.last_step = draw(trainer)
+    return trainer.last_step
 
 
 def record(trainer):
     finish(trainer)
     state = {"network": trainer.trained.state_dict(), "method": trainer.method.state_dict()}
-    batch = trainer._draw_step().source_images
+    batch = trainer.last_step.source_images
     torch.save({"state": state, "batch": batch}, output / f"{trainer.method.name}.{trainer.state.rank}.pt")
 
 
-Trainer._finish = record
+Trainer._finish, Trainer._draw_step = record, remember
 with process_group():
     for method in overlay_names("methods"):
         monai_uda.train(

@@ -55,6 +55,8 @@ def as_in_version_1(settings: dict, weights: list[str], bundle: Path) -> list:
     if settings.get("survey", {}).get("path") == _shipped("survey"):
         settings = settings | {"survey": settings["survey"] | {"path": _OWN_SURVEY}}
     shipped = next((model for model in MODELS if find_bundle(model).resolve() == bundle.resolve()), None)
+    if shipped == "artery-vein":
+        settings = {key: value for key, value in settings.items() if key not in ("vessels", "find_vessels")}
     return [settings, [*_WEIGHTS_1[shipped], _SURVEY_1] if shipped else weights]
 
 

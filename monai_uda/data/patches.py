@@ -12,6 +12,7 @@ from monai.transforms import Compose
 from tqdm import tqdm
 
 from monai_uda.data.layouts import Sample
+from monai_uda.data.threads import ahead
 from monai_uda.errors import InputError, blaming
 
 
@@ -32,13 +33,14 @@ class PatchDataset(torch.utils.data.Dataset):
         return self.augmentation(self.prepared[index])
 
     def batch(self, size: int, random: np.random.Generator) -> dict[str, torch.Tensor]:
-        """`size` patches under `image`, and under `label` if the samples have labels."""
+        """`size` patches under `image`, and under `label` if the samples have labels. `set` numbers their sets."""
         self.augmentation.set_random_state(int(random.integers(2**31)))
         first = int(random.integers(len(self._sets)))
-        sets = (self._sets[(first + n) % len(self._sets)] for n in range(size))
+        numbers = (first + torch.arange(size)) % len(self._sets)
+        sets = (self._sets[number] for number in numbers)
         patches = [self[random.choice(indices, p=chances)] for indices, chances in sets]
         keys = [key for key in ("image", "label") if key in patches[0]]
-        return {key: torch.stack([torch.as_tensor(patch[key]) for patch in patches]) for key in keys}
+        return {key: torch.stack([torch.as_tensor(patch[key]) for patch in patches]) for key in keys} | {"set": numbers}
 
     def _transform(self, sample: Sample) -> Sample:
         with blaming(sample["image"]):
@@ -59,9 +61,10 @@ class PatchDataset(torch.utils.data.Dataset):
         """Every sample's arrays, mapped from a nameless temporary file so that a set need not fit in memory."""
         with tempfile.TemporaryFile() as file:
             places = []
-            for sample in tqdm(self.data, "Reading", unit="image", leave=False, disable=None):
+            samples = ahead(self._transform, self.data, workers=min(max(2, torch.get_num_threads()), 8))
+            for sample in tqdm(samples, "Reading", len(self.data), unit="image", leave=False, disable=None):
                 place = {}
-                for key, value in self._transform(sample).items():
+                for key, value in sample.items():
                     if key in ("image", "label", "valid", "weight"):
                         array = np.ascontiguousarray(value)
                         place[key] = (array.shape, array.dtype, file.tell())

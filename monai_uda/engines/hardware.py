@@ -29,6 +29,18 @@ def gains_from_bfloat16(device: torch.device) -> bool:
 
 
 @contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """A GPU's default kernels add up in any order, so that no two runs would end with the same weights."""
+    before = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
+    if device.type == "cuda" and not before[0]:
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(before[0], warn_only=before[1])
+
+
+@contextmanager
 def process_group() -> Iterator[None]:
     """Join the other processes for the length of the block, if `torchrun` started several."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or dist.is_initialized():
@@ -36,7 +48,8 @@ def process_group() -> Iterator[None]:
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(choose_device())
-    dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() and dist.is_nccl_available() else "gloo")
+    a_gpu_each = torch.cuda.device_count() >= int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # NCCL cannot share one
+    dist.init_process_group("cpu:gloo,cuda:nccl" if a_gpu_each and dist.is_nccl_available() else "gloo")
     try:
         yield
     finally:

@@ -1,10 +1,8 @@
 """The engine that takes photographs through one or more pipelines."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from ignite.engine import Engine, EventEnum
@@ -12,13 +10,11 @@ from monai.data import Dataset
 
 from monai_uda.data.header import read_header
 from monai_uda.data.layouts import Sample
+from monai_uda.data.threads import ahead
 from monai_uda.engines.hardware import rank_and_world_size
 from monai_uda.errors import InputError, blaming
 from monai_uda.inferers import Eye, Pipeline, check_distinct, read_eye
 from monai_uda.transforms import LoadFundus
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -76,15 +72,3 @@ class Segmenter(Engine):
                 return Outcome(sample, photograph, read_eye(sample | {"image": photograph}, self.pipelines, header))
         except InputError as error:
             return Outcome(sample, error=error)
-
-
-def ahead(function: Callable[[Item], Result], items: Iterable[Item], workers: int = 2) -> Iterator[Result]:
-    """`map` in threads, which work on the next items while the caller has this one, and on no more."""
-    with ThreadPoolExecutor(workers) as threads:
-        started: deque[Future[Result]] = deque()
-        for item in items:
-            started.append(threads.submit(function, item))
-            if len(started) > workers:
-                yield started.popleft().result()
-        while started:
-            yield started.popleft().result()

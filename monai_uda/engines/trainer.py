@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from monai_uda.data import PatchDataset
-from monai_uda.engines.hardware import choose_device, gains_from_bfloat16
+from monai_uda.engines.batches import Batches
+from monai_uda.engines.hardware import choose_device, gains_from_bfloat16, repeatable
 from monai_uda.errors import InputError, TrainingDiverged
 from monai_uda.methods import Method, Step, descend
 from monai_uda.methods.step import average_over_processes, average_statistics
@@ -32,6 +33,7 @@ class Trainer(monai.engines.Trainer):
         decay_power, warmup_steps: the learning rate is multiplied by (1 − step / steps) ^ `decay_power`, after a
             linear rise.
         amp: compute in bfloat16. By default, only where the hardware gains from it.
+        workers: processes that draw the batches. By default, up to 8 for a GPU. They change no result.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class Trainer(monai.engines.Trainer):
         warmup_steps: int = 20,
         device: str | torch.device | None = None,
         amp: bool | None = None,
+        workers: int | None = None,
     ) -> None:
         for key, value in {"epochs": max_epochs, "epoch_length": epoch_length, "batch_size": batch_size}.items():
             if not isinstance(value, int) or value < 1:
@@ -69,6 +72,7 @@ class Trainer(monai.engines.Trainer):
         self.source, self.target = source, target if self.method.needs_target else None
         self.batch_size, self.seed, self.decay_power, self.warmup_steps = batch_size, seed, decay_power, warmup_steps
         self.bfloat16 = gains_from_bfloat16(device) if amp is None else amp
+        self.workers = workers
         self.trained = network
         """The network to save, once the run is over."""
         self.findings: dict[str, Any] = {}
@@ -80,7 +84,15 @@ class Trainer(monai.engines.Trainer):
     def run(self) -> None:  # type: ignore[override]
         for dataset in filter(None, (self.source, self.target)):
             dataset.prepared  # noqa: B018 - a bad file should stop the run before anything is written
-        super().run()
+        target = self.target if self.method.trains_on_target else None
+        numbers = range(self.state.iteration + 1, self.state.max_epochs * self.state.epoch_length + 1)
+        batches = Batches(self.source, target, self.batch_size, self.seed, self.state.rank)
+        self._batches = batches.draw(numbers, self.state.device, self.workers)
+        try:
+            with repeatable(self.state.device):
+                super().run()
+        finally:
+            del self._batches  # which ends the workers
 
     def state_dict(self) -> Any:
         return {
@@ -102,7 +114,9 @@ class Trainer(monai.engines.Trainer):
         step = self._draw_step()
         self.network.train()
         self.method.before_forward(step)
-        losses = {"supervised": self.loss(step.source.logits, step.source_labels)} if self.source else {}
+        losses = {}
+        if self.source:
+            losses["supervised"] = self.loss(self.method.as_annotated(step.source.logits, step), step.source_labels)
         losses |= self.method.losses(step)
         total = torch.stack(list(losses.values())).sum()
         descend(total, step.optimizer)
@@ -125,15 +139,13 @@ class Trainer(monai.engines.Trainer):
                 group["lr"] = factor * group.setdefault("initial_lr", group["lr"])
 
     def _draw_step(self) -> Step:
-        random = np.random.default_rng([self.seed, self.state.rank, self.state.iteration])
-        torch.manual_seed(int(random.integers(2**31)))
-        sets = self.source, self.target if self.method.trains_on_target else None
-        source, target = (data.batch(self.batch_size, random) if data else {} for data in sets)
+        seed, source, target = next(self._batches)
+        torch.manual_seed(seed)
         nothing = (source or target)["image"][:0]
         drawn = source.get("image", nothing), source.get("label", nothing), target.get("image", nothing)
-        images, labels, unlabelled = (batch.to(self.state.device) for batch in drawn)
-        number, optimizer = self.state.iteration, self.optimizers[0]
-        return Step(self.network, optimizer, self._predict, number, images, labels, unlabelled, self._progress)
+        images, labels, unlabelled = (batch.to(self.state.device, non_blocking=True) for batch in drawn)
+        number, optimizer, sets = self.state.iteration, self.optimizers[0], source.get("set")
+        return Step(self.network, optimizer, self._predict, number, images, labels, unlabelled, self._progress, sets)
 
     def _predict(self, network: UNet, images: Tensor) -> Prediction:
         with torch.autocast(images.device.type, torch.bfloat16, enabled=self.bfloat16):

@@ -2,6 +2,7 @@
 
 import torch.nn.functional as F
 from monai.losses import DiceLoss
+from monai.losses.cldice import soft_skel
 from torch import Tensor, nn
 
 
@@ -10,14 +11,22 @@ class RegionLoss(nn.Module):
 
     Args:
         pooled: one Dice over the batch, which suits patches that may hold no vessel, or else one for each image.
+        centreline: the weight of the share of the label's skeleton that is missed (Kirchhoff et al. 2024). It makes a
+            gap in a thin vessel cost as much as one in a wide vessel.
     """
 
-    def __init__(self, cross_entropy: float = 1.0, dice: float = 1.0, pooled: bool = True) -> None:
+    def __init__(
+        self, cross_entropy: float = 1.0, dice: float = 1.0, pooled: bool = True, centreline: float = 0.0
+    ) -> None:
         super().__init__()
-        self.cross_entropy, self.dice = cross_entropy, dice
+        self.cross_entropy, self.dice, self.centreline = cross_entropy, dice, centreline
         self.dice_loss = DiceLoss(batch=pooled, smooth_nr=1.0, smooth_dr=1.0)
 
     def forward(self, logits: Tensor, label: Tensor) -> Tensor:
         known, label = (label >= 0).float(), label.clamp(min=0)
         cross_entropy = F.binary_cross_entropy_with_logits(logits, label, weight=known)
-        return self.cross_entropy * cross_entropy + self.dice * self.dice_loss(logits.sigmoid() * known, label)
+        loss = self.cross_entropy * cross_entropy + self.dice * self.dice_loss(logits.sigmoid() * known, label)
+        if self.centreline:
+            skeleton = soft_skel(label, iter_=6)
+            loss = loss + self.centreline * (skeleton * (-logits).sigmoid()).sum() / (skeleton.sum() + 1)
+        return loss

@@ -4,6 +4,7 @@ from monai_uda.methods.adabn import AdaBN
 from monai_uda.methods.adaptseg import AdaptSeg
 from monai_uda.methods.adversary import Adversary
 from monai_uda.methods.amcd import AMCD
+from monai_uda.methods.annotator_habits import AnnotatorHabits
 from monai_uda.methods.dann import DANN
 from monai_uda.methods.dsbn import DSBN
 from monai_uda.methods.entropy_minimisation import EntropyMinimisation
@@ -20,6 +21,7 @@ __all__ = [
     "AdaBN",
     "AdaptSeg",
     "Adversary",
+    "AnnotatorHabits",
     "Combination",
     "EntropyMinimisation",
     "MeanTeacher",

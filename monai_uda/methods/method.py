@@ -36,6 +36,10 @@ class Method(nn.Module):
     def before_forward(self, step: Step) -> None:
         """Change the images that the segmenter is about to see."""
 
+    def as_annotated(self, logits: Tensor, step: Step) -> Tensor:
+        """The source's logits, as the supervised loss holds them against the labels."""
+        return logits
+
     def losses(self, step: Step) -> dict[str, Tensor]:
         """Weighted terms to add to the supervised loss, by name."""
         return {}
@@ -75,6 +79,11 @@ class Combination(Method):
     def before_forward(self, step: Step) -> None:
         for part in self.parts:
             part.before_forward(step)
+
+    def as_annotated(self, logits: Tensor, step: Step) -> Tensor:
+        for part in self.parts:
+            logits = part.as_annotated(logits, step)
+        return logits
 
     def losses(self, step: Step) -> dict[str, Tensor]:
         return _merged(part.losses(step) for part in self.parts)

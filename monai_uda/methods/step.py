@@ -30,6 +30,8 @@ class Step:
     """Empty unless the method `trains_on_target`."""
     progress: float = 1.0
     """The share of the run that is done."""
+    source_sets: Tensor | None = None
+    """The number of the labelled set that each source image is from."""
 
     @property
     def ramp(self) -> float:

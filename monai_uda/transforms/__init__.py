@@ -12,7 +12,13 @@ The dictionary forms pass these keys along. Masks and pictures have their channe
 | `findings` | Everything else that is known, as `monai_uda.measures.Findings` |
 """
 
-from monai_uda.transforms.artery_vein import ArteryVeinMaskd, GreenAndRedd, RandRedContrastd
+from monai_uda.transforms.artery_vein import (
+    AppendVesselsd,
+    ArteryVeinMaskd,
+    DivideVesselsd,
+    GreenAndRedd,
+    RandRedContrastd,
+)
 from monai_uda.transforms.augment import RandColourd, RandDegraded, RandPatchd
 from monai_uda.transforms.disc_cup import DiscCupMaskd
 from monai_uda.transforms.field_of_view import FieldOfView, FieldOfViewd
@@ -35,6 +41,7 @@ from monai_uda.transforms.landmarks import FindLandmarksd
 from monai_uda.transforms.large_cups import FavourLargeCupsd, RandEnlargeCupd
 from monai_uda.transforms.load import LoadFundus, LoadFundusd
 from monai_uda.transforms.localise import CropDiscd, LocateDisc
+from monai_uda.transforms.lookalikes import RandGreyd, RandLookalikesd
 from monai_uda.transforms.quality import DiscQualityd, Qualityd
 from monai_uda.transforms.scale import ResizeToScale, ResizeToScaled
 from monai_uda.transforms.survey import SurveyRetinad
@@ -44,11 +51,13 @@ from monai_uda.transforms.viewer import ToViewerAxesd
 
 __all__ = [
     "CLAHE",
+    "AppendVesselsd",
     "ArteryVeinMaskd",
     "CLAHEd",
     "CropDiscd",
     "DiscCupMaskd",
     "DiscQualityd",
+    "DivideVesselsd",
     "FavourLargeCupsd",
     "FieldOfView",
     "FieldOfViewd",
@@ -70,6 +79,8 @@ __all__ = [
     "RandColourd",
     "RandDegraded",
     "RandEnlargeCupd",
+    "RandGreyd",
+    "RandLookalikesd",
     "RandPatchd",
     "RandRedContrastd",
     "RelativeBrightness",

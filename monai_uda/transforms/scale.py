@@ -1,15 +1,19 @@
 """Resizing a photograph to the scale that a network works at."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
 import numpy as np
 from monai.transforms import MapTransform, Transform
+from monai.utils import ensure_tuple_rep
 
 from monai_uda.data.limits import MAX_PIXELS, TOO_LARGE
 from monai_uda.errors import InputError
 from monai_uda.measures import with_findings
 from monai_uda.transforms.view import View
+
+Span = float | Sequence[float]
 
 
 class ResizeToScale(Transform):
@@ -45,19 +49,23 @@ class ResizeToScaled(MapTransform):
     """Resizes the image, `valid` and any loaded `label` by the span. Keeps the way back in `view`.
 
     Args:
-        wide_zoom: enlarge a wide view by this much more. A scanning laser draws the same vessels finer.
+        working_span: as for `ResizeToScale`, or the least and the most. Between those a picture keeps its own size,
+            and so its thin vessels.
+        wide_zoom: multiplies the working span of a wide view, in which a scanning laser draws the vessels finer.
     """
 
     def __init__(
-        self, working_span: float, scale: float | None = None, wide_zoom: float = 1.0, keys: str = "image"
+        self, working_span: Span, scale: float | None = None, wide_zoom: float = 1.0, keys: str = "image"
     ) -> None:
         super().__init__(keys)
         self.wide_zoom = wide_zoom
-        self.transform = ResizeToScale(working_span, scale)
+        least, self.most = ensure_tuple_rep(working_span, 2)
+        self.transform = ResizeToScale(least, scale)
 
     def __call__(self, data: dict) -> dict:
         region, findings = data["valid"], data["findings"]
-        scale = self.transform.factor(findings.span / (self.wide_zoom if findings.wide_field else 1))
+        span = findings.span / (self.wide_zoom if findings.wide_field else 1)
+        scale = self.transform.scale or min(max(self.transform.factor(span), 1), self.most / span)
         view = self.transform.view(region, scale)
         cropped = region[0, view.top : view.top + view.height, view.left : view.left + view.width]
         valid = (cv2.resize(cropped * 255, view.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127).view(np.uint8)[None]

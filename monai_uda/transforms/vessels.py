@@ -12,7 +12,7 @@ from monai_uda.measures import connected_share, with_findings
 from monai_uda.networks import UNet
 from monai_uda.transforms.intensity import GreenChanneld, LocalContrastd
 from monai_uda.transforms.quality import tree_quality
-from monai_uda.transforms.scale import ResizeToScaled
+from monai_uda.transforms.scale import ResizeToScaled, Span
 from monai_uda.transforms.survey import NOT_A_RETINA
 
 
@@ -49,7 +49,7 @@ class FindVesselsd(Transform):
         working_span, wide_zoom: as for `ResizeToScaled`. Finding the disc needs only the larger vessels.
     """
 
-    def __init__(self, network: UNet, inferer: Callable, working_span: float, wide_zoom: float) -> None:
+    def __init__(self, network: UNet, inferer: Callable, working_span: Span, wide_zoom: float) -> None:
         self.network, self.inferer = network, inferer
         self.steps = GreenChanneld(), ResizeToScaled(working_span, wide_zoom=wide_zoom), LocalContrastd()
 

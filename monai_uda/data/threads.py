@@ -1,0 +1,21 @@
+"""Working on the next items while the caller has this one."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def ahead(function: Callable[[Item], Result], items: Iterable[Item], workers: int = 2) -> Iterator[Result]:
+    """`map` in threads, which work on the next items while the caller has this one, and on no more."""
+    with ThreadPoolExecutor(workers) as threads:
+        started: deque[Future[Result]] = deque()
+        for item in items:
+            started.append(threads.submit(function, item))
+            if len(started) > workers:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()

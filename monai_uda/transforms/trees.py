@@ -1,0 +1,78 @@
+"""Deciding artery or vein for whole trees, from a network's doubts about each pixel."""
+
+from itertools import combinations
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from monai_uda.measures.centrelines import Centrelines, trace
+
+_SURE, _LONG = 0.5, 30
+"""A patch overrules its vessel's class if this many of its pixels lean this far the other way."""
+_ONWARD, _BRANCH, _ACROSS = 60.0, 20.0, -20.0
+"""How many sure pixels it takes to break each rule."""
+_ROUNDS = 30
+
+
+def decide_trees(artery: np.ndarray, vein: np.ndarray) -> np.ndarray:
+    """Positive for artery and negative for vein, from (H, W) probabilities.
+
+    Each stretch between junctions has one class. A vessel keeps it through a junction, its branches share it, and
+    what crosses it has the other. The stretches pass their pixels' votes along those links (max-sum belief
+    propagation), so a sure trunk at the disc decides its doubtful twigs. Only pixels of which the network is sure, and
+    which together are long, keep another class: an artery may run beside a vein.
+    """
+    lean, vessel = artery - vein, artery + vein
+    lines = trace(vessel * 0.7)
+    if not lines.segments:
+        return lean
+    rows, columns = np.nonzero(vessel > 0.15)
+    owners = np.repeat(np.arange(len(lines.segments)), [len(segment) for segment in lines.segments])
+    distance, nearest = KDTree(np.concatenate(lines.segments)).query(np.column_stack([columns, rows]))
+    owner, own = owners[nearest], lean[rows, columns]
+    votes = _propagate(np.bincount(owner, own * (distance < 8), len(lines.segments)), _links(lines))[owner]
+    dissent = np.zeros(lean.shape, np.uint8)
+    dissent[rows, columns] = own * np.sign(votes) < -0.2
+    _, patches = cv2.connectedComponents(dissent)
+    patch = patches[rows, columns].astype(int)
+    stands = (np.bincount(patch, np.abs(own) > _SURE) > _LONG)[patch] & (patch > 0)
+    lean[rows, columns] = np.where(stands | (distance > 20), own, np.sign(votes) * vessel[rows, columns])
+    return lean
+
+
+def _links(lines: Centrelines) -> list[tuple[int, int, float]]:
+    """Pairs of stretches that meet, with a strength that is positive if their classes should be the same."""
+    leaving: dict[int, list[tuple[int, np.ndarray]]] = {}
+    for index, (segment, ends) in enumerate(zip(lines.segments, lines.ends, strict=True)):
+        for junction, path in zip(ends, (segment[:12], segment[:-13:-1]), strict=True):
+            direction = path[-1] - path[0]
+            leaving.setdefault(junction, []).append((index, direction / (np.hypot(*direction) + 1e-6)))
+    leaving.pop(-1, None)
+    links = []
+    for arms in leaving.values():
+        pairs = sorted((float(a @ b), i, j) for (i, a), (j, b) in combinations(arms, 2))
+        free, through = {index for index, _ in arms}, []
+        for cosine, first, second in pairs:
+            if cosine < -0.6 and {first, second} <= free:
+                free -= {first, second}
+                through.append((first, second, _ONWARD))
+        if len(arms) == 3:
+            links += [(first, second, _BRANCH / 2) for _, first, second in pairs if {first, second} & free]
+        elif len(arms) == 4 and len(through) == 2:
+            links += [(first, second, _ACROSS / 2) for first, second in zip(*(t[:2] for t in through), strict=True)]
+        links += through
+    return links
+
+
+def _propagate(votes: np.ndarray, links: list[tuple[int, int, float]]) -> np.ndarray:
+    if not links:
+        return votes
+    first, second, strength = map(np.array, zip(*links, strict=True))
+    senders, strength = np.stack([first, second]), strength[None]
+    messages, beliefs = np.zeros(senders.shape), votes
+    for _ in range(_ROUNDS):
+        said = np.sign(strength) * np.clip(beliefs[senders] - messages[::-1], -abs(strength), abs(strength))
+        messages = (messages + said) / 2
+        beliefs = votes + np.bincount(senders[::-1].ravel(), messages.ravel(), len(votes))
+    return beliefs
