@@ -1,7 +1,7 @@
 """Rewrites the docs' tables, and the results' own pages, from the committed records: `python -m benchmarks.tables`.
 
-A table stands between `<!-- table GRID [METRIC] -->` and `<!-- end -->`. The grids `measurements` and `findings`
-are the files of the benchmarks of those names, and take the name of one of their tables.
+A table stands between `<!-- table GRID [METRIC] -->` and `<!-- end -->`. The grids `measurements`, `findings`
+and `recipes` are the files of the benchmarks of those names, and take the name of one of their tables.
 """
 
 import json
@@ -15,7 +15,7 @@ from monai_uda.grid import markdown_tables, read_grids, write_tables
 from monai_uda.grid.tables import join_table
 
 RESULTS = Path(__file__).parent / "results" / "papers"
-PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("papers.md", "trust.md", "checks.md")]
+PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("papers.md", "trust.md", "checks.md", "results.md")]
 
 
 def measurement_table(name: str) -> str:
@@ -48,6 +48,15 @@ def findings_table(name: str) -> str:
     return join_table(lines)
 
 
+def recipes_table() -> str:
+    results = json.loads((RESULTS.parent / "recipes.json").read_bytes())
+    vessels = {name: sets for name, sets in results.items() if "AV-WIDE" in sets}
+    lines = [["", *next(iter(vessels.values()))]]
+    for name, sets in vessels.items():
+        lines.append([f"`{name}`", *(f"{scores['f1']:.3f} / {scores['cldice']:.3f}" for scores in sets.values())])
+    return join_table(lines)
+
+
 def _by_column(groups: dict[str, dict], headings: list[str], cells: Callable[[dict], list[str]]) -> list[list[str]]:
     lines = [["", *(name + heading for name in groups for heading in headings)]]
     for column in next(iter(groups.values())):
@@ -70,6 +79,8 @@ def refreshed(page: str) -> str:
             content = measurement_table(marked[3])
         elif marked[2] == "findings":
             content = findings_table(marked[3])
+        elif marked[2] == "recipes":
+            content = recipes_table()
         else:
             content = markdown_tables(read_grids(marked[2])[0], RESULTS, marked[3])
         return f"{marked[1]}\n\n{content}\n\n<!-- end -->"

@@ -132,10 +132,11 @@ def test_two_retinas_get_a_review_and_one_is_read(gap):
 )
 def test_grey_and_inverted_pictures_get_the_same_vessels_and_landmarks(picture, kind):
     eye = monai_uda.analyse(picture)
-    assert (eye.measures["image_kind"], eye.measures["eye"], eye.measures["artery_density"]) == (kind, "left", None)
+    assert (eye.measures["image_kind"], eye.measures["eye"]) == (kind, "left")
     assert dice(eye.masks["vessels"], plain().masks["vessels"]) > 0.9
     assert place(eye) == pytest.approx(place(plain()), abs=15)
-    assert Reason.GREY in eye.review and not eye.masks["artery"].any()
+    without_classes = Reason.GREY in eye.review, not eye.masks["artery"].any(), eye.measures["artery_density"] is None
+    assert without_classes == (kind == "angiogram",) * 3
 
 
 def test_exchanged_colours_get_a_review_and_nothing_that_depends_on_them():

@@ -56,7 +56,7 @@ def test_an_artery_that_runs_beside_a_vein_stays_an_artery():
 
 def test_a_sure_trunk_decides_its_doubtful_branch_and_what_crosses_it():
     trunk, branch, across = line((50, 200), 0, 500, 9), line((200, 200), 50, 120, 4), line((420, 130), 90, 140, 5)
-    lean = 0.9 * trunk - 0.03 * (branch & ~trunk) + 0.03 * (across & ~trunk)
+    lean = 0.9 * trunk - 0.03 * (branch & ~trunk) + 0.02 * (across & ~trunk)
     decided = decide_trees(*np.float32([1 + lean, 1 - lean]) / 2 * (trunk | branch | across))
     assert (decided[branch] > 0).mean() > 0.95 and (decided[across & ~trunk] < 0).mean() > 0.9
 

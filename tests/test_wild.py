@@ -94,3 +94,4 @@ def test_lashes_are_no_arteries_or_veins(real_data):
     masks = monai_uda.analyse(real_data / "UWF" / "dcp.jpg").masks
     lashes = np.s_[:290, 900:2100]
     assert np.count_nonzero((masks["artery"] | masks["vein"])[lashes]) < 300
+    assert not masks["vessels"][450:800, :300].any()  # the edge of the field

@@ -115,7 +115,8 @@ class CropDiscd(MapTransform):
             disc = self.locate(image, findings.span)
         elif disc := findings.landmarks.disc:
             closer = self.locate.look_closer(image, disc, region)
-            disc = closer if closer and same_disc(closer, disc) else disc
+            if closer and same_disc(closer, disc):  # the one can take in a halo, and the other is only roughly right
+                disc = Disc(*np.mean([closer, disc], 0).tolist())
         if not disc or not self.segmenter:
             return disc
         view = self._around(disc, image)

@@ -29,9 +29,11 @@ def decide_trees(artery: np.ndarray, vein: np.ndarray) -> np.ndarray:
         return lean
     rows, columns = np.nonzero(vessel > 0.15)
     owners = np.repeat(np.arange(len(lines.segments)), [len(segment) for segment in lines.segments])
-    distance, nearest = KDTree(np.concatenate(lines.segments)).query(np.column_stack([columns, rows]))
+    distance, nearest = KDTree(points := np.concatenate(lines.segments)).query(np.column_stack([columns, rows]))
     owner, own = owners[nearest], lean[rows, columns]
-    votes = _propagate(np.bincount(owner, own * (distance < 8), len(lines.segments)), _links(lines))[owner]
+    x, y = np.clip(np.rint(points[nearest]), 0, np.array(lean.shape[::-1]) - 1).astype(int).T
+    has_a_vote = distance <= np.minimum(lines.radius[y, x], 8)  # a junction's pixels may be the other vessel's
+    votes = _propagate(np.bincount(owner, own * has_a_vote, len(lines.segments)), _links(lines))[owner]
     dissent = np.zeros(lean.shape, np.uint8)
     dissent[rows, columns] = own * np.sign(votes) < -0.2
     _, patches = cv2.connectedComponents(dissent)

@@ -15,10 +15,14 @@ from monai_uda.transforms.quality import tree_quality
 from monai_uda.transforms.scale import ResizeToScaled, Span
 from monai_uda.transforms.survey import NOT_A_RETINA
 
+_RIM = 0.1
+"""In spans."""
+
 
 class VesselMaskd(MapTransform):
     """Turns logits into a 0/1 mask at the photograph's size, inside the valid region, which is also `vessels`.
 
+    In a wide view it leaves out pieces that lie along the region's rim.
     Adds the `probabilities` at that size, and lowers the `quality` if little of a tree is found.
     """
 
@@ -27,7 +31,11 @@ class VesselMaskd(MapTransform):
         self.threshold = threshold
 
     def __call__(self, data: dict) -> dict:
-        probabilities = data["view"].restore(torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy())
+        small = torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy()
+        if data["findings"].wide_field:
+            span = data["findings"].span * data["view"].shape[1] / data["view"].width
+            small[0, _at_the_rim(small[0] > self.threshold / 2, data["valid"][0], _RIM * span)] = 0
+        probabilities = data["view"].restore(small)
         probabilities *= data["valid_region"]
         mask, findings = (probabilities > self.threshold).view(np.uint8), data["findings"]
         data = data | {self.keys[0]: mask, "vessels": mask, "probabilities": probabilities}
@@ -35,6 +43,22 @@ class VesselMaskd(MapTransform):
         if findings.refuse_without_vessels and not _is_a_tree(mask[0], tree, findings.span):
             raise InputError(NOT_A_RETINA)
         return with_findings(data, quality=findings.quality and min(findings.quality, tree))
+
+
+def _at_the_rim(mask: np.ndarray, valid: np.ndarray, depth: float) -> np.ndarray:
+    """The pieces of a mask that lie mostly within `depth` of the outside, as lashes and the edge of a lid do.
+
+    The view is cut to the valid region, so its own border is outside too, unless the region fills it as a crop's does.
+    """
+    if valid.mean() > 0.9:
+        return np.zeros(mask.shape, bool)
+    inwards = 4 * cv2.distanceTransform(np.pad(valid[::4, ::4], 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    count, pieces = cv2.connectedComponents(mask.view(np.uint8))
+    rows, columns = np.nonzero(mask)
+    owners, near = pieces[rows, columns], inwards[rows // 4, columns // 4] < depth
+    stray = np.zeros(mask.shape, bool)
+    stray[rows, columns] = (np.bincount(owners, near, count) > 0.7 * np.bincount(owners, minlength=count))[owners]
+    return stray
 
 
 def _is_a_tree(vessels: np.ndarray, coverage: float, span: float) -> bool:
