@@ -55,7 +55,9 @@ def score(sets: Path, extra: Path, output: Path) -> None:
         if (output / name).is_dir():
             scored = [(sets / folder, "validation") for folder in _SCORED_ON[model]]
             scored += [(extra / "AV-WIDE", "train")] if model == "vessels" else []
-            config = {"inferer#mirrors": 1} | ({"working_span": [896, 1280], "wide_zoom": 0.8} if model == "vessels" else {})
+            config = {"inferer#mirrors": 1} | (
+                {"working_span": [896, 1280], "wide_zoom": 0.8} if model == "vessels" else {}
+            )
             results[name] = {
                 folder.name: monai_uda.evaluate(output / name, folder, split=split, config=config)
                 for folder, split in scored

@@ -26,7 +26,12 @@ def test_a_label_reads_the_same_in_every_convention(classes, tmp_path, style):
     assert min(dice(label[0], classes & 1), dice(label[1], classes & 2)) >= (0.95 if style == "JPEG" else 1)
 
 
-@pytest.mark.parametrize("value", [1, 255])
+def test_ravirs_grey_is_artery_and_its_white_is_vein(classes, tmp_path):
+    label = read_artery_vein_label(save(np.uint8([0, 128, 255, 0])[classes], tmp_path / "a.png"))
+    assert np.array_equal(label, [classes == 1, classes == 2])
+
+
+@pytest.mark.parametrize("value", [1, 128, 255])
 def test_a_plain_vessel_label_is_refused(classes, tmp_path, value):
     with pytest.raises(InputError, match="red arteries and blue veins"):
         read_artery_vein_label(save(np.uint8(value * (classes > 0)), tmp_path / "a.png"))

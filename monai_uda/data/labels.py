@@ -31,11 +31,13 @@ def read_vessel_label(path: str | Path) -> np.ndarray:
 
 
 def read_artery_vein_label(path: str | Path) -> np.ndarray:
-    """Arteries and veins as two channels, from red and blue or from the classes 1 and 2.
+    """Arteries and veins as two channels, from red and blue, the classes 1 and 2, or RAVIR's greys 128 and 255.
 
     What is green, white, magenta or class 3 is a crossing, or could not be told. It is in both channels.
     """
     pixels = read_pixels(path)
+    if (pixels == 128).any() and (pixels == pixels[..., :1]).all() and np.isin(pixels[..., 0], (0, 128, 255)).all():
+        pixels = pixels // 127
     if pixels.max() <= _LARGEST_CLASS_INDEX:
         classes = pixels[..., 0]
         regions = np.stack([classes & 1, classes >> 1]) if classes.max() <= 3 else np.zeros((2, 1, 1))
