@@ -45,7 +45,7 @@ from monai_uda.transforms.lookalikes import RandGreyd, RandLookalikesd
 from monai_uda.transforms.quality import DiscQualityd, Qualityd
 from monai_uda.transforms.scale import ResizeToScale, ResizeToScaled
 from monai_uda.transforms.survey import SurveyRetinad
-from monai_uda.transforms.vessels import FindVesselsd, VesselMaskd
+from monai_uda.transforms.vessels import FindVesselsd, RemoveScanLinesd, VesselMaskd
 from monai_uda.transforms.view import View
 from monai_uda.transforms.viewer import ToViewerAxesd
 
@@ -84,6 +84,7 @@ __all__ = [
     "RandPatchd",
     "RandRedContrastd",
     "RelativeBrightness",
+    "RemoveScanLinesd",
     "ResizeToScale",
     "ResizeToScaled",
     "Standardise",

@@ -193,4 +193,12 @@ def _wide_region(look: _Look, field: np.ndarray) -> np.ndarray:
     # Leaning to retina: a stray lash costs less than a lost stretch of the periphery.
     near = cv2.dilate(look.retinas[0].view(np.uint8), np.ones((15, 15))) > 0
     retina = binary_fill_holes(near & (look.logits > -1)) & (field > 0)
-    return retina.view(np.uint8) if retina.any() else field
+    return _without_lit_lids(retina, look.small[..., 1]).view(np.uint8) if retina.any() else field
+
+
+def _without_lit_lids(retina: np.ndarray, green: np.ndarray) -> np.ndarray:
+    """Skin throws back several times the retina's light. A disc or a scar does too, but lies inside the retina."""
+    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (25, 25))
+    lit = cv2.morphologyEx((retina & (green > 3 * np.median(green[retina]))).view(np.uint8), cv2.MORPH_OPEN, brush)
+    rest = binary_fill_holes(retina & (cv2.dilate(lit, brush) == 0))
+    return rest if 0 < np.count_nonzero(rest) < 0.9 * np.count_nonzero(retina) else retina

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import torch
 from monai.transforms import MapTransform, Transform
+from scipy.ndimage import median_filter
 
 from monai_uda.errors import InputError
 from monai_uda.measures import connected_share, with_findings
@@ -17,6 +18,27 @@ from monai_uda.transforms.survey import NOT_A_RETINA
 
 _RIM = 0.1
 """In spans."""
+
+
+class RemoveScanLinesd(MapTransform):
+    """In a wide view, evens out rows that the laser drew darker or brighter than their neighbours.
+
+    No vessel fills half of a row that is a span long, so such a row's median shows only the line.
+    """
+
+    def __init__(self, keys: str = "image") -> None:
+        super().__init__(keys)
+
+    def __call__(self, data: dict) -> dict:
+        if not data["findings"].wide_field:
+            return data
+        image, valid = np.asarray(data[self.keys[0]]), data["valid"]
+        rows = np.flatnonzero(np.count_nonzero(valid[0], axis=1) > _working_span(data))
+        sample, outside = image[:, rows, ::8], valid[:, rows, ::8] == 0
+        medians = np.ma.median(np.ma.array(sample, mask=np.broadcast_to(outside, sample.shape)), 2).filled(0)
+        lines = np.zeros(image.shape[:2], np.float32)
+        lines[:, rows] = medians - median_filter(medians, (1, 41))
+        return data | {self.keys[0]: image - lines[..., None] * valid}
 
 
 class VesselMaskd(MapTransform):
@@ -33,8 +55,7 @@ class VesselMaskd(MapTransform):
     def __call__(self, data: dict) -> dict:
         small = torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy()
         if data["findings"].wide_field:
-            span = data["findings"].span * data["view"].shape[1] / data["view"].width
-            small[0, _at_the_rim(small[0] > self.threshold / 2, data["valid"][0], _RIM * span)] = 0
+            small[0, _at_the_rim(small[0] > self.threshold / 2, data["valid"][0], _RIM * _working_span(data))] = 0
         probabilities = data["view"].restore(small)
         probabilities *= data["valid_region"]
         mask, findings = (probabilities > self.threshold).view(np.uint8), data["findings"]
@@ -43,6 +64,10 @@ class VesselMaskd(MapTransform):
         if findings.refuse_without_vessels and not _is_a_tree(mask[0], tree, findings.span):
             raise InputError(NOT_A_RETINA)
         return with_findings(data, quality=findings.quality and min(findings.quality, tree))
+
+
+def _working_span(data: dict) -> float:
+    return data["findings"].span * data["view"].shape[1] / data["view"].width
 
 
 def _at_the_rim(mask: np.ndarray, valid: np.ndarray, depth: float) -> np.ndarray:
@@ -75,7 +100,12 @@ class FindVesselsd(Transform):
 
     def __init__(self, network: UNet, inferer: Callable, working_span: Span, wide_zoom: float) -> None:
         self.network, self.inferer = network, inferer
-        self.steps = GreenChanneld(), ResizeToScaled(working_span, wide_zoom=wide_zoom), LocalContrastd()
+        self.steps = (
+            GreenChanneld(),
+            ResizeToScaled(working_span, wide_zoom=wide_zoom),
+            LocalContrastd(),
+            RemoveScanLinesd(),
+        )
 
     def __call__(self, data: dict) -> dict:
         if "vessels" in data:
