@@ -29,7 +29,7 @@ from training.uwf import draw_outline
 RIGHT, BLANK, WRONG = "right", "blank", "wrong"
 FINDINGS = ("field", "kind", "disc", "eye", "fovea", "classes")
 _OF_THE_FORMAT = {Reason.GREY, Reason.DISC_TOO_SMALL}
-"""Reasons that every picture of a grey camera or a small export gets, however good it is."""
+"""Reasons that every angiogram or small export gets, however good it is."""
 _COPIED = 2
 _LONGEST = 1600
 

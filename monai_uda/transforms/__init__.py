@@ -12,13 +12,8 @@ The dictionary forms pass these keys along. Masks and pictures have their channe
 | `findings` | Everything else that is known, as `monai_uda.measures.Findings` |
 """
 
-from monai_uda.transforms.artery_vein import (
-    AppendVesselsd,
-    ArteryVeinMaskd,
-    DivideVesselsd,
-    GreenAndRedd,
-    RandRedContrastd,
-)
+from monai_uda.transforms.artery_vein import ArteryVeinMaskd, DivideVesselsd
+from monai_uda.transforms.artery_vein_input import AppendVesselsd, GreenAndRedd, RandRedContrastd
 from monai_uda.transforms.augment import RandColourd, RandDegraded, RandPatchd
 from monai_uda.transforms.disc_cup import DiscCupMaskd
 from monai_uda.transforms.field_of_view import FieldOfView, FieldOfViewd
