@@ -14,12 +14,14 @@ from training.uwf import draw_outline, list_uwf
 
 
 @pytest.mark.parametrize(
-    ("name", "images", "floor"), [("DRIVE", 20, 0.81), ("STARE", 10, 0.84), ("CHASE_DB1", 8, 0.795), ("HRF", 9, 0.79)]
+    ("name", "images", "f1", "cldice"),
+    [("DRIVE", 20, 0.81, 0.82), ("STARE", 10, 0.84, 0.88), ("CHASE_DB1", 8, 0.795, 0.86), ("HRF", 9, 0.805, 0.825)],
 )
-def test_vessel_f1(real_data, name, images, floor):
+def test_vessel_scores(real_data, name, images, f1, cldice):
     scores = monai_uda.evaluate("vessels", real_data / name)
     assert scores["images"] == images
-    assert scores["f1"] >= floor
+    assert scores["f1"] >= f1
+    assert scores["cldice"] >= cldice
 
 
 def test_disc_cup_and_eye_on_either_side(real_data, tmp_path, monkeypatch):
@@ -44,14 +46,18 @@ def test_the_valid_region_follows_the_retina_in_ultra_widefield_images(real_data
     assert len(scales) == 1
 
 
-def test_one_eye_reaches_the_network_at_one_size_however_it_was_exported(real_data):
+def test_one_eye_gets_one_span_however_it_was_exported(real_data):
     pipeline, whole = load_pipeline(find_bundle("vessels")), read_image(real_data / "UWF" / "uwafa_2.jpg")
     exports = [(whole, 1), (whole[::4, ::4], 4), (whole[700:2300:2, 600:3200:2], 2)]
-    scales = [
-        pipeline.prepare({"image": pixels.transpose(2, 0, 1)})["findings"].scale / step for pixels, step in exports
-    ]
-    assert scales[1] == pytest.approx(scales[0], rel=0.01)
-    assert scales[2] == pytest.approx(scales[0], rel=0.2)
+    spans = [pipeline.prepare({"image": pixels.transpose(2, 0, 1)})["findings"].span * step for pixels, step in exports]
+    assert spans[1] == pytest.approx(spans[0], rel=0.01)
+    assert spans[2] == pytest.approx(spans[0], rel=0.2)
+
+
+@pytest.mark.parametrize("name", ["uwafa_2.jpg", "uwafa_3.jpg"])
+def test_about_half_of_an_ultra_widefield_tree_is_artery(real_data, name):
+    masks = monai_uda.analyse(real_data / "UWF" / name, "artery-vein").masks
+    assert 0.35 < masks["artery"].sum() / (masks["artery"].sum() + masks["vein"].sum()) < 0.58
 
 
 def test_arteries_and_veins_cover_the_vessels_of_a_camera_that_they_never_saw(real_data):

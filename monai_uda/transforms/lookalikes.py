@@ -73,7 +73,7 @@ class RandLookalikesd(Randomizable, Transform):
         """Where stretched noise passes through 0, which gives winding bands side by side. Drawn at a quarter size."""
         side, apart = shape[0] // 4, log_uniform(self.R, 6, 20)
         noise = smooth_noise(self.R, (2 * side, int(2 * side / self.R.uniform(1.5, 5))), apart)
-        turn = cv2.getRotationMatrix2D((side, side), self.R.uniform(0, 180), 1) - [[0, 0, side / 2]] * np.ones((2, 1))
+        turn = cv2.getRotationMatrix2D((side, side), self.R.uniform(0, 180), 1) - np.array([0, 0, side / 2])
         noise = cv2.warpAffine(cv2.resize(noise, (2 * side, 2 * side)), turn, (side, side))
         away = np.abs(noise) / (np.hypot(*np.gradient(noise)) + 0.02)
         bands = cv2.GaussianBlur(np.exp(-((away / self.R.uniform(0.8, 2.5)) ** 2)), (0, 0), self.R.uniform(0.6, 1.2))

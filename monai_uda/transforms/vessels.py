@@ -80,7 +80,7 @@ def _at_the_rim(mask: np.ndarray, valid: np.ndarray, depth: float) -> np.ndarray
     inwards = 4 * cv2.distanceTransform(np.pad(valid[::4, ::4], 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
     count, pieces = cv2.connectedComponents(mask.view(np.uint8))
     rows, columns = np.nonzero(mask)
-    owners, near = pieces[rows, columns], inwards[rows // 4, columns // 4] < depth
+    owners, near = pieces[rows, columns].astype(np.intp), inwards[rows // 4, columns // 4] < depth
     stray = np.zeros(mask.shape, bool)
     stray[rows, columns] = (np.bincount(owners, near, count) > 0.7 * np.bincount(owners, minlength=count))[owners]
     return stray
