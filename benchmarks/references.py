@@ -22,8 +22,9 @@ def list_cameras(data: Path, extra: Path, for_limits: bool) -> dict[str, list[Sa
     cameras["RIM-ONE DL"] = [
         _with_own_disc(s) | {"oblong": True} for s in list_labelled(extra / "RIM-ONE" / split)[:146]
     ]
-    scans = _marked("RAVIR", list_unlabelled(extra / ("RAVIR-unlabelled" if for_limits else "RAVIR")))
-    cameras["RAVIR"] = [sample | {"kind": "grey", "oblong": True} for sample in scans]
+    scans = list_unlabelled(extra / "RAVIR-unlabelled") if for_limits else list_labelled(extra / "RAVIR")
+    scans = [sample | {"classes": sample["label"]} if "label" in sample else sample for sample in scans]
+    cameras["RAVIR"] = [sample | {"kind": "grey", "oblong": True} for sample in _marked("RAVIR", scans)]
     wide = _marked("AV-WIDE", list_unlabelled(extra / "AV-WIDE", split))
     cameras["AV-WIDE"] = [sample | {"wide": True, "oblong": True} for sample in wide]
     optos = read_landmarks()
