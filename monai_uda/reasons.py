@@ -9,7 +9,7 @@ class Reason(StrEnum):
     MAYBE_NO_RETINA = "may not be a fundus photograph"
     TWO_RETINAS = "shows two retinas or more, and only the largest was read"
     COLOURS_EXCHANGED = "its red and blue colours look exchanged"
-    GREY = "the model cannot tell arteries from veins in this grey image"
+    GREY = "a grey image has no artery and vein result"
 
     POOR_QUALITY = "poor image quality (blurred, hazy or dark)"
     FEW_VESSELS = "almost no vessels found"

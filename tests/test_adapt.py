@@ -42,7 +42,7 @@ def too_wide(tmp_path_factory):
     """A model that draws vessels too wide, as one trained on coarse photographs does."""
     bundle = shutil.copytree(SHIPPED, tmp_path_factory.mktemp("too wide") / "bundle")
     network = load_pipeline(bundle).network
-    network.head.bias.data += 1.5
+    network.head.bias.data += 3
     save_weights(network, bundle / "models" / "model.pt")
     return bundle
 

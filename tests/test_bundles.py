@@ -8,6 +8,7 @@ import onnxruntime
 import pytest
 import torch
 
+from monai_uda.bundle import read_config
 from monai_uda.shipped import MODELS, find_bundle
 from tests.fundus import load, python
 
@@ -52,8 +53,10 @@ def test_verify_load_and_both_exports_give_the_shipped_network(bundle, tmp_path)
     np.testing.assert_allclose(output, network(images).detach(), atol=1e-3)
 
 
-def test_training_and_inference_describe_the_same_model(bundle):
-    train, inference = config(bundle, "train"), config(bundle, "inference")
+def test_the_shipped_recipe_and_inference_describe_the_same_model(bundle):
+    recipe = next(f"shipped-{model}" for model in MODELS if find_bundle(model) == bundle)
+    train, inference = read_config(bundle, ["train.json"], recipe, {}).get(), config(bundle, "inference")
+    del train["bundle_root"]
     differing = {key for key in train.keys() & inference.keys() if train[key] != inference[key]}
     assert differing == {"network", "norm", "output_dir", "refuse_other_pictures", "run"}
 

@@ -22,7 +22,7 @@ def test_the_fast_path_equals_plain_pytorch_on_a_whole_photograph(photograph):
     data = pipeline.prepare({"image": photograph})
     images, inside = torch.as_tensor(data["image"])[None], data["valid"][0] > 0
     height, width = inside.shape
-    padded = torch.nn.functional.pad(images, (0, -width % 16, 0, -height % 16))
+    padded = torch.nn.functional.pad(images, (0, -width % 32, 0, -height % 32))
     with torch.no_grad():
         difference = (
             FastWindowInferer(window=256)(images, pipeline.network).sigmoid()

@@ -43,7 +43,7 @@ def test_an_ordinary_photograph_keeps_its_whole_field(segmented):
 def test_the_export_size_changes_the_scale_and_not_the_vessels(segmented, tmp_path):
     output, reference = segmented
     row, mask = segment_one(cv2.resize(retina(), None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC), tmp_path, "vessels")
-    assert row["scale"] == pytest.approx(reference["scale"] / 3, rel=0.01)
+    assert row["scale"] == pytest.approx(reference["scale"] / 3 * 1280 / 800, rel=0.01)
     assert dice(mask[1::3, 1::3], load(output / reference["vessels_mask"])) > 0.93
 
 

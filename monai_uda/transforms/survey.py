@@ -201,4 +201,5 @@ def _without_lit_lids(retina: np.ndarray, green: np.ndarray) -> np.ndarray:
     brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (25, 25))
     lit = cv2.morphologyEx((retina & (green > 3 * np.median(green[retina]))).view(np.uint8), cv2.MORPH_OPEN, brush)
     rest = binary_fill_holes(retina & (cv2.dilate(lit, brush) == 0))
+    rest = cv2.morphologyEx(rest.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0
     return rest if 0 < np.count_nonzero(rest) < 0.9 * np.count_nonzero(retina) else retina
