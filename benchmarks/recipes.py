@@ -49,7 +49,7 @@ def train(sets: Path, output: Path, name: str) -> None:
 
 @app.command()
 def score(sets: Path, extra: Path, output: Path) -> None:
-    """Writes OUT/recipes.json, for each variant in OUT. The mirrors are left out, which costs each about 0.002."""
+    """Writes OUT/recipes.json, for each variant in OUT, all at one scale and with no mirrors."""
     results = {}
     for name, (model, _, _) in VARIANTS.items():
         if (output / name).is_dir():
