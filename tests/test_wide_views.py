@@ -24,6 +24,11 @@ def test_a_scan_line_goes_and_a_level_vessel_stays():
     assert RemoveScanLinesd()(sample(wide=False) | {"image": striped})["image"] is striped
 
 
+def test_a_view_narrower_than_a_span_is_left_alone():
+    narrow = sample() | {"image": np.float32(ROUND), "findings": Findings(2000, True)}
+    assert np.array_equal(RemoveScanLinesd()(narrow)["image"], ROUND)
+
+
 def test_a_piece_along_the_rim_goes_and_a_vessel_that_reaches_it_stays():
     vessel, edge = line((448, 448), 0, 435, 5), line((400, 20), 0, 100, 5)
     logits = torch.tensor(20.0 * (vessel | edge) - 10)[None]

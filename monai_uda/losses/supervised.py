@@ -11,8 +11,8 @@ class RegionLoss(nn.Module):
 
     Args:
         pooled: one Dice over the batch, which suits patches that may hold no vessel, or else one for each image.
-        centreline: the weight of the share of the label's skeleton that is missed (Kirchhoff et al. 2024). It makes a
-            gap in a thin vessel cost as much as one in a wide vessel.
+        centreline: the weight of the share of the label's skeleton that is missed (a skeleton recall loss). It makes
+            a gap in a thin vessel cost as much as one in a wide vessel.
     """
 
     def __init__(
