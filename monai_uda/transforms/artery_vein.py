@@ -36,7 +36,8 @@ class DivideVesselsd(MapTransform):
         classes = np.where(both > self.threshold, np.uint8(3), 1 + (lean < 0).view(np.uint8)) * vessels
         probabilities = view.restore(small)
         probabilities *= vessels
-        data = with_findings(data, check_classes(classes[0] & 1, classes[0] >> 1, vessels[0]))
+        if vessels.any():
+            data = with_findings(data, check_classes(classes[0] & 1, classes[0] >> 1, vessels[0]))
         return data | {self.keys[0]: classes, "probabilities": probabilities}
 
 
