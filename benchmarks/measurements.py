@@ -7,7 +7,6 @@ import json
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter
 
 import cv2
 import numpy as np
@@ -92,19 +91,15 @@ def on_canon(data: Path, output: Path) -> dict:
     return _compared(ours, monai_uda.measure(experts), DISC_COLUMNS)
 
 
-def repeatability(samples: list[Sample], output: Path) -> tuple[dict[str, dict], float]:
-    """Also the seconds for a photograph, from runs on one photograph and on all of them."""
+def repeatability(samples: list[Sample], output: Path) -> dict[str, dict]:
     photographs = [_resized(pixels := read_image(sample["image"]), SIDE / pixels.shape[1]) for sample in samples]
-    rows, seconds = {}, {}
-    for name, change in ({"First": np.asarray, "As it is": np.asarray} | CHANGES).items():
+    rows = {}
+    for name, change in ({"As it is": np.asarray} | CHANGES).items():
         (folder := output / name).mkdir(parents=True)
-        for index, pixels in enumerate(photographs[: 1 if name == "First" else None]):
+        for index, pixels in enumerate(photographs):
             Image.fromarray(change(pixels)).save(folder / f"{index:02}.png", compress_level=1)
-        start = perf_counter()
         rows[name] = monai_uda.segment(folder, output / f"{name} results")
-        seconds[name] = perf_counter() - start
-    changes = {name: _compared(rows[name], rows["As it is"], COLUMNS + DISC_COLUMNS) for name in CHANGES}
-    return changes, (seconds["As it is"] - seconds["First"]) / (len(samples) - 1)
+    return {name: _compared(rows[name], rows["As it is"], COLUMNS + DISC_COLUMNS) for name in CHANGES}
 
 
 def main(data: Path, extra: Path, output: Path) -> None:
@@ -115,7 +110,7 @@ def main(data: Path, extra: Path, output: Path) -> None:
             "HRF-AV": against_experts(hrf, output / "hrf"),
         }
     }
-    results["repeatability"], results["seconds"] = repeatability(hrf, output / "changes")
+    results["repeatability"] = repeatability(hrf, output / "changes")
     results["disc"] = on_canon(data, output / "canon")
     text = json.dumps(json.loads(json.dumps(results), parse_float=lambda number: float(f"{float(number):.4g}")))
     (output / "measurements.json").write_text(text.replace("}, ", "},\n") + "\n", encoding="ascii")

@@ -57,8 +57,8 @@ def read_centres(extra: Path) -> dict[str, list[list[float]]]:
     }
 
 
-def read_landmarks(name: str = "landmarks.json") -> dict[str, dict]:
-    return json.loads(Path(__file__).with_name(name).read_bytes())["images"]
+def read_landmarks() -> dict[str, dict]:
+    return json.loads(Path(__file__).with_name("landmarks.json").read_bytes())["images"]
 
 
 @cache

@@ -31,13 +31,14 @@ def gains_from_bfloat16(device: torch.device) -> bool:
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
     """A GPU's default kernels add up in any order, so that no two runs would end with the same weights."""
-    before = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
-    if device.type == "cuda" and not before[0]:
-        torch.use_deterministic_algorithms(True, warn_only=True)
+    if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
+        yield
+        return
+    torch.use_deterministic_algorithms(True, warn_only=True)
     try:
         yield
     finally:
-        torch.use_deterministic_algorithms(before[0], warn_only=before[1])
+        torch.use_deterministic_algorithms(False)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""One solid shape from a boolean (H, W) mask, as 0 and 1. A stray dot would otherwise stretch a disc or a cup."""
+"""Pieces of a boolean (H, W) mask. A stray dot would otherwise stretch a disc or a cup."""
 
 import cv2
 import numpy as np
@@ -22,3 +22,14 @@ def _fill_largest(mask: np.ndarray, convex: bool) -> np.ndarray:
         else:
             cv2.fillPoly(blob, [outline], (1,))
     return blob
+
+
+def pieces_on(mask: np.ndarray, region: np.ndarray, share: float) -> np.ndarray:
+    """The pieces of an (H, W) mask of 0 and 1 that have more than `share` of their pixels in `region`."""
+    count, pieces = cv2.connectedComponents(mask.view(np.uint8))
+    marked = np.flatnonzero(mask)
+    owners = pieces.ravel()[marked].astype(np.intp)
+    chosen = np.bincount(owners, region.ravel()[marked], count) > share * np.bincount(owners, minlength=count)
+    kept = np.zeros(mask.shape, bool)
+    kept.ravel()[marked] = chosen[owners]
+    return kept

@@ -55,7 +55,9 @@ def check_classes(artery: np.ndarray, vein: np.ndarray, vessels: np.ndarray) -> 
     """Arteries and veins must together be the vessels, and neither may be nearly all of them."""
     both = artery | vein
     overlap = 2 * np.count_nonzero(both & vessels) / (np.count_nonzero(both) + np.count_nonzero(vessels) + 1)
-    if overlap < _LEAST_OVERLAP:
-        return Reason.CLASSES_DO_NOT_FIT
+    return Reason.CLASSES_DO_NOT_FIT if overlap < _LEAST_OVERLAP else check_shares(artery, vein)
+
+
+def check_shares(artery: np.ndarray, vein: np.ndarray) -> Reason | None:
     share = np.count_nonzero(artery) / (np.count_nonzero(artery) + np.count_nonzero(vein))
     return None if _ARTERY_SHARE[0] < share < _ARTERY_SHARE[1] else Reason.CLASSES_LOPSIDED

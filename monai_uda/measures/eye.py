@@ -19,9 +19,10 @@ _RIMS = ("superior", "inferior", "nasal", "temporal")
 
 _NO_DISC_MEASURES = {Reason.DISC_UNCERTAIN, Reason.DISC_WRONG_SIZE}
 _NO_RATIOS = {Reason.DISC_UNCLEAR, Reason.POOR_DISC_QUALITY, Reason.COLOURS_EXCHANGED}
+_DISC_DOUBTS = {*_NO_DISC_MEASURES, *_NO_RATIOS, Reason.DISC_PARTLY_SEEN}
 _NO_CLASSES = {Reason.GREY, Reason.COLOURS_EXCHANGED, Reason.CLASSES_DO_NOT_FIT, Reason.CLASSES_LOPSIDED}
 _SETTLED_BY = {
-    "disc_cup": {*_NO_DISC_MEASURES, *_NO_RATIOS, Reason.DISC_PARTLY_SEEN},
+    "disc_cup": _DISC_DOUBTS,
     "vessels": {Reason.POOR_QUALITY},
     "artery_vein": {*_NO_CLASSES, Reason.POOR_QUALITY},
 }
@@ -78,7 +79,7 @@ def _measure_disc(
     cup = largest_piece(masks["cup"]) & outline
     assessed, reason = assess_disc(outline, cup, valid, findings.min_diameter)
     measures: dict[str, Any] = dict(assessed)
-    if doubts & {*_NO_DISC_MEASURES, *_NO_RATIOS, Reason.DISC_PARTLY_SEEN}:
+    if doubts & _DISC_DOUBTS:
         measures |= dict.fromkeys(measures if doubts & _NO_DISC_MEASURES else RATIOS_AND_RIMS)
         reason = None if reason is Reason.NO_CUP else reason
     place = measures["disc_x_px"], measures["disc_y_px"], measures["disc_diameter_px"]

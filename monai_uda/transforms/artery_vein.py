@@ -7,7 +7,8 @@ from monai.transforms import MapTransform
 from skimage.morphology import skeletonize
 
 from monai_uda.measures import with_findings
-from monai_uda.measures.cross_check import check_classes
+from monai_uda.measures.blobs import pieces_on
+from monai_uda.measures.cross_check import check_classes, check_shares
 from monai_uda.transforms.trees import decide_trees
 
 _NEAR = 25
@@ -37,7 +38,7 @@ class DivideVesselsd(MapTransform):
         probabilities = view.restore(small)
         probabilities *= vessels
         if vessels.any():
-            data = with_findings(data, check_classes(classes[0] & 1, classes[0] >> 1, vessels[0]))
+            data = with_findings(data, check_shares(classes[0] & 1, classes[0] >> 1))
         return data | {self.keys[0]: classes, "probabilities": probabilities}
 
 
@@ -70,20 +71,11 @@ class ArteryVeinMaskd(MapTransform):
         probabilities = view.restore(small)
         probabilities *= region
         if "vessels" in data:
-            classes *= _touching(np.sign(classes), data["vessels"][0])
+            classes *= pieces_on(
+                np.sign(classes), data["vessels"][0], 0.2
+            )  # the vessel network is not fooled by lashes
             data = with_findings(data, check_classes(classes & 1, classes >> 1, data["vessels"][0]))
         return data | {self.keys[0]: classes[None], "probabilities": probabilities}
-
-
-def _touching(mask: np.ndarray, vessels: np.ndarray) -> np.ndarray:
-    """The pieces of a mask that the vessel network also saw, if only in part. It is not fooled by lashes."""
-    count, pieces = cv2.connectedComponents(mask)
-    marked = np.flatnonzero(mask)
-    owners = pieces.ravel()[marked].astype(np.intp)
-    seen = np.bincount(owners, vessels.ravel()[marked], count) > 0.2 * np.bincount(owners, minlength=count)
-    kept = np.zeros(mask.shape, bool)
-    kept.ravel()[marked] = seen[owners]
-    return kept
 
 
 def _crossings(probabilities: np.ndarray, lean: np.ndarray) -> np.ndarray:

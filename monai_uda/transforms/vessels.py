@@ -10,6 +10,7 @@ from scipy.ndimage import median_filter
 
 from monai_uda.errors import InputError
 from monai_uda.measures import connected_share, with_findings
+from monai_uda.measures.blobs import pieces_on
 from monai_uda.networks import UNet
 from monai_uda.transforms.intensity import GreenChanneld, LocalContrastd
 from monai_uda.transforms.quality import tree_quality
@@ -78,12 +79,8 @@ def _at_the_rim(mask: np.ndarray, valid: np.ndarray, depth: float) -> np.ndarray
     if valid.mean() > 0.9:
         return np.zeros(mask.shape, bool)
     inwards = 4 * cv2.distanceTransform(np.pad(valid[::4, ::4], 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    count, pieces = cv2.connectedComponents(mask.view(np.uint8))
-    rows, columns = np.nonzero(mask)
-    owners, near = pieces[rows, columns].astype(np.intp), inwards[rows // 4, columns // 4] < depth
-    stray = np.zeros(mask.shape, bool)
-    stray[rows, columns] = (np.bincount(owners, near, count) > 0.7 * np.bincount(owners, minlength=count))[owners]
-    return stray
+    near = (inwards < depth).repeat(4, 0).repeat(4, 1)[: len(mask), : mask.shape[1]]
+    return pieces_on(mask, near, 0.7)
 
 
 def _is_a_tree(vessels: np.ndarray, coverage: float, span: float) -> bool:
