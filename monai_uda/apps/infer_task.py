@@ -14,7 +14,7 @@ from monai_uda.apps.polygons import to_polygons
 from monai_uda.apps.served import ServedModel
 from monai_uda.apps.submissions import VOLUME_SUFFIXES
 from monai_uda.data import write_mask
-from monai_uda.data.medical import is_nifti
+from monai_uda.data.file_kinds import is_nifti
 from monai_uda.errors import InputError, blaming
 
 

@@ -19,7 +19,7 @@ from PIL import Image
 from monai_uda.apps.replies import as_bad_request
 from monai_uda.data import list_inputs, read_image, write_atomically
 from monai_uda.data.layouts import MARKER, Sample
-from monai_uda.data.reader import SUFFIXES, stem_of
+from monai_uda.data.file_kinds import SUFFIXES, stem_of
 from monai_uda.errors import InputError
 
 WORKSPACE = "monai-uda"

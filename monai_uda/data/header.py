@@ -10,7 +10,7 @@ from typing import Any
 import nibabel
 import pydicom
 
-from monai_uda.data.medical import is_dicom, is_nifti
+from monai_uda.data.file_kinds import is_dicom, is_nifti
 from monai_uda.reasons import Reason
 
 _EYES = dict.fromkeys(("r", "right", "od", "re"), "right") | dict.fromkeys(("l", "left", "os", "le"), "left")

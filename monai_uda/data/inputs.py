@@ -6,7 +6,7 @@ from pathlib import Path
 
 from monai_uda.data.layouts import Folders, Sample, as_paths, list_images, pair, recognise
 from monai_uda.data.manifest import apply_manifest
-from monai_uda.data.reader import stem_of
+from monai_uda.data.file_kinds import stem_of
 from monai_uda.errors import InputError
 
 

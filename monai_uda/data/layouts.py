@@ -1,7 +1,7 @@
 """Dataset layouts: which files in a folder are photographs, labels and valid regions, and how they are split.
 
 A sample is a dictionary of paths under `image` and, where it has them, `label` and `valid`. `name` is the image's
-path inside its set, and `set` says which set that is.
+path inside its set, and `set` says which set that is. `frame` picks one photograph of a file that holds several.
 """
 
 import os
@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from monai_uda.data.reader import is_image, stem_of
+from monai_uda.data.file_kinds import is_container, is_image, stem_of
+from monai_uda.data.reader import count_photographs
 from monai_uda.errors import InputError
 
 Sample = dict[str, Any]
@@ -94,7 +95,18 @@ def list_labelled(folders: Folders | None, split: str = "train") -> list[Sample]
 
 def list_unlabelled(folders: Folders | None, split: str = "train") -> list[Sample]:
     """The images of each folder to adapt to, with no trace of their labels."""
-    return [sample for folder in as_paths(folders) for sample in _list_split(folder, split, labelled=False)]
+    return split_frames([s for folder in as_paths(folders) for s in _list_split(folder, split, labelled=False)])
+
+
+def split_frames(samples: list[Sample]) -> list[Sample]:
+    """A sample for each photograph of a file that holds several: `NAME#1`, `NAME#2` and so on."""
+    split = []
+    for sample in samples:
+        count = 1 if "error" in sample else count_photographs(sample["image"])
+        for frame in range(count):
+            labels = {key: f"{sample[key]}#{frame + 1}" for key in ("name", "stem") if key in sample}
+            split.append(sample | labels | {"frame": frame} if count > 1 else sample)
+    return split
 
 
 def list_validation(folders: Folders | None, split: str) -> list[Sample]:
@@ -108,8 +120,11 @@ def as_paths(folders: Folders | None) -> list[Path]:
     return [Path(folders)] if isinstance(folders, str | Path) else [Path(folder) for folder in folders]
 
 
-def list_images(folder: Path) -> list[str]:
-    """The image files under a folder, as sorted relative paths with forward slashes. Not hidden ones, nor ours."""
+def list_images(folder: Path, containers: bool = False) -> list[str]:
+    """The image files under a folder, as sorted relative paths with forward slashes. Not hidden ones, nor ours.
+
+    `containers` adds the archives, PDFs and videos.
+    """
     if not folder.is_dir():
         raise InputError("not a folder" if folder.exists() else "no such folder", folder)
     names, visited = [], set()
@@ -117,7 +132,8 @@ def list_images(folder: Path) -> list[str]:
         visited.add(Path(parent).resolve())
         children[:] = [c for c in children if not c.startswith(".") and Path(parent, c).resolve() not in visited]
         children[:] = [c for c in children if not Path(parent, c, MARKER).exists()]
-        names += [Path(parent, file) for file in files if not file.startswith(".") and is_image(Path(parent, file))]
+        paths = [Path(parent, file) for file in files if not file.startswith(".")]
+        names += [path for path in paths if (containers and is_container(path)) or is_image(path)]
     return sorted(path.relative_to(folder).as_posix() for path in names)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from charset_normalizer import from_bytes
 
 from monai_uda.data.layouts import Sample
-from monai_uda.data.reader import stem_of
+from monai_uda.data.file_kinds import stem_of
 from monai_uda.errors import InputError
 
 _FILE_COLUMNS = ("file", "image", "filename", "path")

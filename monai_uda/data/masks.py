@@ -12,7 +12,8 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from monai_uda.data.atomic import write_atomically
-from monai_uda.data.medical import is_nifti, on_grid_of, read_nifti
+from monai_uda.data.file_kinds import is_nifti
+from monai_uda.data.nifti import on_grid_of, read_nifti
 
 _CHECKSUM = "monai-uda checksum"
 

@@ -3,6 +3,8 @@
 import gzip
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,50 +12,26 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from monai_uda.data.dicom import count_frames, read_dicom
+from monai_uda.data.file_kinds import is_dicom, is_nifti, is_tiff, why_unsupported
 from monai_uda.data.limits import TOO_LARGE, check_size
-from monai_uda.data.medical import NIFTI_SUFFIXES, is_dicom, is_nifti, read_dicom, read_nifti
+from monai_uda.data.nifti import read_nifti
+from monai_uda.data.tiff import count_pages, read_tiff
 from monai_uda.errors import InputError
 
-_PILLOW_SUFFIXES = (
-    ".bmp",
-    ".gif",
-    ".jp2",
-    ".jpeg",
-    ".jpg",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".ppm.gz",
-    ".tif",
-    ".tiff",
-    ".webp",
-)
-SUFFIXES = (*_PILLOW_SUFFIXES, ".j2k", ".jfif", ".jpe", ".dcm", ".dicom", *NIFTI_SUFFIXES)
-# Pictures that we cannot read still get a row that says so.
-_UNSUPPORTED = (".arw", ".cr2", ".cr3", ".dng", ".e2e", ".fda", ".fds", ".heic", ".heif", ".jxl", ".nef", ".psd")
+
+def read_image(path: str | Path, frame: int | None = None) -> np.ndarray:
+    """A photograph as uint8 RGB of shape (H, W, 3). `frame` counts from 0, in a file that holds several."""
+    return _to_8_bits(read_pixels(path, frame))
 
 
-def is_image(path: Path) -> bool:
-    """Whether a file should get a row: by its suffix, or by its content where the suffix says nothing."""
-    if path.name.lower().endswith(SUFFIXES + _UNSUPPORTED):
-        return True
-    if path.name.upper() == "DICOMDIR" or not path.is_file():
-        return False
+def count_photographs(path: Path) -> int:
+    """A file that cannot be read counts as one, and says why when it is read."""
     try:
-        with path.open("rb") as file:
-            return file.read(4).startswith((b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")) or is_dicom(path)
-    except OSError:
-        return True
-
-
-def stem_of(name: str) -> str:
-    """A file's name or relative path without its image suffix, which may be double (`.ppm.gz`)."""
-    return next((name[: -len(suffix)] for suffix in SUFFIXES if name.lower().endswith(suffix)), name)
-
-
-def read_image(path: str | Path) -> np.ndarray:
-    """A photograph as uint8 RGB of shape (H, W, 3)."""
-    return _to_8_bits(read_pixels(path))
+        with _one_line_errors(path):
+            return _count(path)
+    except InputError:
+        return 1
 
 
 def as_photograph(image: Any) -> np.ndarray:
@@ -80,14 +58,25 @@ def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(pixels, alpha=255 / white)
 
 
-def read_pixels(path: str | Path) -> np.ndarray:
+def read_pixels(path: str | Path, frame: int | None = None) -> np.ndarray:
     """A file's colours as stored, of shape (H, W, 3). Transparent pixels are black."""
     path = Path(path)
-    try:
-        pixels = _decode(path)
+    with _one_line_errors(path):
+        if (count := _count(path)) > 1 and frame is None:
+            raise InputError(f"holds {count} pictures, where one is needed")
+        pixels = _decode(path, frame or 0)
+        if isinstance(pixels, Image.Image):
+            ImageOps.exif_transpose(pixels, in_place=True)
+            pixels = _shown(pixels)
         return np.dstack([pixels] * 3) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
-    except InputError:
-        raise
+
+
+@contextmanager
+def _one_line_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.reason, path) from None
     except Image.DecompressionBombError:
         raise InputError(TOO_LARGE, path) from None
     except UnidentifiedImageError:
@@ -97,24 +86,37 @@ def read_pixels(path: str | Path) -> np.ndarray:
         raise InputError(getattr(error, "strerror", None) or "corrupt or truncated", path) from error
 
 
-def _decode(path: Path) -> np.ndarray:
-    if path.name.lower().endswith(_UNSUPPORTED):
-        raise InputError("not a supported format: export it as TIFF, PNG or JPEG", path)
+def _count(path: Path) -> int:
+    if reason := why_unsupported(path):
+        raise InputError(reason)
+    return count_frames(path) if is_dicom(path) else count_pages(path) if is_tiff(path) else 1
+
+
+def _decode(path: Path, frame: int) -> np.ndarray | Image.Image:
     if is_nifti(path):
         return read_nifti(path)
-    return read_dicom(path) if is_dicom(path) else _decode_picture(path)
+    if is_dicom(path):
+        return read_dicom(path, frame)
+    return read_tiff(path, frame) if is_tiff(path) else _decode_picture(path)
 
 
-def _decode_picture(path: Path) -> np.ndarray:
+def _decode_picture(path: Path) -> np.ndarray | Image.Image:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rb") as file:
         with warnings.catch_warnings(action="ignore"):  # of large images and odd tags, which are judged below
             image = Image.open(file)
-        check_size(image.width * image.height, path)
-        if image.mode.startswith("RGB") and ";16" in str(image.tile):
-            return _decode_deep_colour(file)
-        ImageOps.exif_transpose(image, in_place=True)
-        return _shown(image)
+        check_size(image.width * image.height)
+        if _is_deep(image):
+            return _decode_deep(file)
+        image.load()
+        return image
+
+
+def _is_deep(image: Any) -> bool:
+    """Pillow keeps only the high byte of 16-bit colour, which leaves 16 levels of a 12-bit photograph."""
+    if image.format == "PPM":
+        return image.tile[0].codec_name == "ppm" and image.tile[0].args[-1] > 255
+    return image.mode == "RGB" if image.format == "JPEG2000" else image.mode[:3] == "RGB" and ";16" in str(image.tile)
 
 
 def _shown(image: Image.Image) -> np.ndarray:
@@ -125,10 +127,9 @@ def _shown(image: Image.Image) -> np.ndarray:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def _decode_deep_colour(file: io.BufferedIOBase) -> np.ndarray:
-    """Pillow keeps only the high byte of 16-bit colour, which leaves 16 levels of a 12-bit photograph."""
+def _decode_deep(file: io.BufferedIOBase) -> np.ndarray:
     file.seek(0)
     pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     if pixels is None:
-        raise ValueError("its 16-bit data do not decode")
+        raise ValueError("its data do not decode")
     return pixels[..., ::-1]

@@ -67,7 +67,7 @@ class Segmenter(Engine):
             with blaming(sample["image"]):
                 if "error" in sample:
                     raise InputError(sample["error"])
-                photograph = LoadFundus()(sample["image"])
+                photograph = LoadFundus()(sample["image"], sample.get("frame"))
                 header = read_header(sample["image"], sample.get("columns"))
                 return Outcome(sample, photograph, read_eye(sample | {"image": photograph}, self.pipelines, header))
         except InputError as error:

@@ -73,7 +73,7 @@ class Guard:
         examined, prior = [], self.prior and self.prior.eval()
         for sample in tqdm(samples, "Judging", unit="image", leave=False, disable=None):
             with blaming(sample["image"]):
-                loaded = sample | {"image": LoadFundus()(sample["image"])}
+                loaded = sample | {"image": LoadFundus()(sample["image"], sample.get("frame"))}
                 evidence, eyes = compare((self.pipeline, adapted), loaded, self.anatomy, self.read_label, prior)
             self.page.add(sample["name"], loaded["image"], eyes, evidence.measures)
             examined.append(evidence)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from monai_uda.data import MaskFormat, is_edited, read_image, write_mask
 from monai_uda.data.masks import VALID_REGION
-from monai_uda.data.medical import is_nifti
+from monai_uda.data.file_kinds import is_nifti
 from monai_uda.report import (
     entropy_layer,
     landmark_layer,

@@ -13,8 +13,8 @@ from monai_uda.data import read_image, read_matching, read_valid_region
 class LoadFundus(Transform):
     """A photograph as uint8 RGB of shape (3, H, W), upright as a viewer shows it. An array passes through."""
 
-    def __call__(self, source: Any) -> Any:
-        return read_image(source).transpose(2, 0, 1) if isinstance(source, str | Path) else source
+    def __call__(self, source: Any, frame: int | None = None) -> Any:
+        return read_image(source, frame).transpose(2, 0, 1) if isinstance(source, str | Path) else source
 
 
 class LoadFundusd(MapTransform):
@@ -26,7 +26,7 @@ class LoadFundusd(MapTransform):
 
     def __call__(self, data: dict) -> dict:
         data = dict(data)
-        data[self.keys[0]] = image = LoadFundus()(data[self.keys[0]])
+        data[self.keys[0]] = image = LoadFundus()(data[self.keys[0]], data.get("frame"))
         for key, read in self.readers.items():
             if isinstance(path := data.get(key), str | Path):
                 data[key] = read_matching(read, Path(path), image.shape[1:])
