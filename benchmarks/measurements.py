@@ -18,7 +18,7 @@ from benchmarks.accuracy import mirrored, remake
 from benchmarks.agreement import agreement
 from monai_uda.data import list_labelled, read_artery_vein_label, read_image
 from monai_uda.data.layouts import Sample
-from monai_uda.results import Summary
+from monai_uda.results import Study
 
 SIDE = 2000
 KINDS = ("vessel", "artery", "vein")
@@ -74,7 +74,7 @@ def against_experts(samples: list[Sample], output: Path) -> dict[str, dict]:
     """The experts' masks go in as a grader's corrections would. Both sides have the model's disc."""
     ours = monai_uda.segment([sample["image"] for sample in samples], output / "model")
     experts = shutil.copytree(output / "model", output / "experts", dirs_exist_ok=True)
-    formats = {mask_format.name: mask_format for mask_format in Summary.read(experts).formats}
+    formats = Study(experts).formats
     for sample, row in zip(samples, ours, strict=True):
         classes = formats["artery_vein"].join(read_artery_vein_label(sample["label"]) > 0)
         formats["artery_vein"].encode(classes).save(experts / row["artery_vein_mask"], compress_level=1)

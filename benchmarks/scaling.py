@@ -12,6 +12,13 @@ import typer
 from PIL import Image
 
 
+def timed(*arguments: object) -> str:
+    """The time, peak memory and exit status of one of our commands."""
+    start, command = time.perf_counter(), [sys.executable, "-m", "monai_uda.cli", *map(str, arguments)]
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0)
+    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MiB, exit {status}"
+
+
 def main(counts: list[int], model: str = "disc-cup", side: int = 500) -> None:
     for count in counts:
         with tempfile.TemporaryDirectory() as temporary:
@@ -19,14 +26,7 @@ def main(counts: list[int], model: str = "disc-cup", side: int = 500) -> None:
             Image.fromarray(skimage.data.retina()).resize((side, side)).save(first)
             for number in range(1, count):
                 first.with_stem(str(number)).hardlink_to(first)
-            start, arguments = time.perf_counter(), ["segment", temporary, "-o", f"{temporary}/out", "--model", model]
-            command = [sys.executable, "-m", "monai_uda.cli", *arguments]
-            _, status, usage = os.wait4(
-                subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0
-            )
-            print(
-                f"{count} images: {time.perf_counter() - start:.0f} s, {usage.ru_maxrss / 1024:.0f} MiB, exit {status}"
-            )
+            print(f"{count} images: {timed('segment', temporary, '-o', f'{temporary}/out', '--model', model)}")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from monai_uda.errors import InputError, TrainingDiverged
 from monai_uda.reasons import Reason
 
 if TYPE_CHECKING:
-    from monai_uda.workflows import Eye, adapt, analyse, benchmark, evaluate, measure, segment, train
+    from monai_uda.workflows import Eye, adapt, analyse, benchmark, evaluate, measure, remove, segment, train
 
 __version__ = "0.2.0.dev0"
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "benchmark",
     "evaluate",
     "measure",
+    "remove",
     "segment",
     "train",
 ]

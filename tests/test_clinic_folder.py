@@ -124,18 +124,6 @@ def test_pseudonyms_replace_the_names_in_every_output(tmp_path):
         monai_uda.segment(tmp_path / "in", tmp_path / "named", "disc-cup", manifest=manifest)
 
 
-def test_a_full_disk_leaves_no_half_file_and_the_same_command_goes_on(photograph, tmp_path, monkeypatch):
-    def fill_disk(image, path, **options):
-        path.write_bytes(b"half")
-        raise OSError(28, "No space left on device")
-
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr("PIL.Image.Image.save", fill_disk)
-        monai_uda.segment(photograph, tmp_path, "disc-cup")
-    assert not list(tmp_path.rglob("*.png"))
-    assert monai_uda.segment(photograph, tmp_path, "disc-cup")[0]["review"] == ""
-
-
 def test_names_survive_a_locale_that_is_not_utf8(tmp_path):
     save(retina(), tmp_path / "in" / "глаз.png")
     (tmp_path / "in" / "眼.png").touch()

@@ -4,11 +4,12 @@ import json
 import shutil
 
 import cv2
+import nibabel
 import numpy as np
 import pytest
 
 import monai_uda
-from monai_uda import InputError
+from monai_uda import InputError, Reason
 from monai_uda.data.header import read_header
 from tests import formats
 from tests.fundus import load, read_table, retina, save
@@ -77,6 +78,38 @@ def test_a_stereographic_dicom_describes_its_projection_and_unclear_cells_are_na
     assert (header.um_per_px, header.eye_diameter_um) == pytest.approx((24000 * np.pi * 0.0625 / 360, 24000))
     unclear = read_header(path, {"eye": "1", "um_per_px": "n/a"})
     assert (unclear.eye, unclear.um_per_px, len(unclear.problems)) == (None, None, 2)
+
+
+@pytest.mark.parametrize(
+    ("columns", "um_per_px"),
+    [({"mm_per_px": "0,02"}, 20), ({"Pixel spacing (µm)": "20"}, 20), ({"spacing": "0.02 mm"}, 20), ({}, None)],
+)
+def test_a_spacing_counts_only_with_its_unit(tmp_path, columns, um_per_px):
+    nibabel.save(
+        volume := nibabel.Nifti1Image(np.zeros((8, 8), np.uint8), np.diag([0.02, 0.02, 1, 1])), tmp_path / "a.nii"
+    )
+    assert read_header(tmp_path / "a.nii", columns).um_per_px == um_per_px
+    volume.header.set_xyzt_units("mm")
+    nibabel.save(volume, tmp_path / "a.nii")
+    assert read_header(tmp_path / "a.nii").um_per_px == pytest.approx(20)
+
+
+def test_a_row_says_why_it_has_no_micrometres(tmp_path):
+    cases = {
+        "mm.png,0.02,": Reason.SPACING_IN_MILLIMETRES,
+        "large.png,200,": Reason.SPACING_IMPLAUSIBLE,
+        "no unit.png,,20": Reason.SPACING_WITHOUT_UNIT,
+        "oblong.dcm,,": Reason.SPACING_NOT_SQUARE,
+        "no disc.png,20,": Reason.SPACING_UNCHECKED,
+    }
+    for name in ("mm", "large", "no unit"):
+        save(retina(), tmp_path / "in" / f"{name}.png")
+    save(retina()[100:540, 230:640], tmp_path / "in" / "no disc.png")
+    formats.dicom(tmp_path / "in" / "oblong.dcm", np.ascontiguousarray(retina()), "RGB", PixelSpacing=[0.02, 0.03])
+    (tmp_path / "m.csv").write_text("\n".join(["file,um_per_px,spacing", *cases]))
+    rows = monai_uda.segment(tmp_path / "in", tmp_path / "out", "disc-cup", manifest=tmp_path / "m.csv")
+    for row, reason in zip(rows, cases.values(), strict=True):
+        assert (row["disc_diameter_um"], reason in row["review"]) == (None, True)
 
 
 def test_masks_that_were_only_saved_again_change_nothing(output):
@@ -165,6 +198,6 @@ def test_notes_typed_into_the_table_are_kept(output):
 def test_a_folder_that_cannot_be_measured_says_why(output, tmp_path):
     with pytest.raises(InputError, match="give the folder that segment wrote"):
         monai_uda.measure(tmp_path)
-    (output / ".records/index.json").write_text(json.dumps({"format_version": 99}))
+    (output / "study-records/study.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="later version"):
         monai_uda.measure(output)

@@ -90,8 +90,10 @@ def test_an_uploaded_volume_gets_a_mask_with_its_own_geometry(server, expected, 
     np.testing.assert_array_equal(voxels(SimpleITK.ReadImage(file)), expected["vessels"])
 
 
-def test_qupath_and_cvat_get_the_same_mask_as_polygons(server, expected, photograph):
-    for text in (server.qupath_infer("vessels", image="eye"), server.qupath_infer("vessels", file=photograph)):
+def test_qupath_and_cvat_get_the_same_mask_as_polygons(server, expected, studies, tmp_path):
+    photograph = save(retina(), tmp_path / "elsewhere.png")
+    assert (server.qupath_has(studies / "eye.tiff"), server.qupath_has(photograph)) == (True, False)
+    for text in (server.qupath_infer("vessels", studies / "eye.tiff"), server.qupath_infer("vessels", photograph)):
         np.testing.assert_array_equal(to_mask(asap_polygons(text, "vessels"), (640, 700)), expected["vessels"])
     _, reply = server.client.infer(model="disc-cup", image_id="", file=str(photograph), params={"output": "json"})
     (annotation,) = (reply if isinstance(reply, dict) else json.loads(reply))["annotations"]
@@ -147,15 +149,13 @@ def test_arteries_and_veins_come_back_as_they_were_sent_from_either_viewer(serve
     swapped = np.array([0, 2, 1, 3])[expected["artery-vein"]]
     assert server.slicer_submit("eye", swapped, ["artery", "vein", "crossing"]).ok
     np.testing.assert_array_equal(stored(), swapped)
-    (path := server.folder / "eye.xml").write_text(server.qupath_infer("artery-vein", image="eye"))
-    assert server.submit("eye", path, {}).ok
+    assert server.qupath_submit(studies / "eye.tiff", server.qupath_infer("artery-vein", studies / "eye.tiff")).ok
     np.testing.assert_array_equal(stored(), expected["artery-vein"])
     assert "artery with vein" in server.slicer_submit("eye", swapped == 1, ["artery"]).text
 
 
 def test_qupath_submits_polygons(server, studies, expected):
-    (path := server.folder / "eye.xml").write_text(server.qupath_infer("vessels", image="eye"))
-    assert server.submit("IM0001", path, {}).ok
+    assert server.qupath_submit(studies / "IM0001", server.qupath_infer("vessels", studies / "eye.tiff")).ok
     np.testing.assert_array_equal(
         load(studies / "monai-uda/corrections/vessels/labels/IM0001.png") // 255, expected["vessels"]
     )
@@ -188,7 +188,10 @@ def test_training_can_be_stopped_then_learns_survives_a_restart_and_rolls_back(s
     stock = ["monailabel.main", "start_server", "--app", app, "--studies", studies, "--host", "127.0.0.1"]
     with Server(server.folder, *stock) as restarted:
         np.testing.assert_array_equal(voxels(restarted.slicer_infer("vessels", "eye")[0]), learned)
-        assert restarted.post("/train/vessels?run_sync=true", json={"roll_back": True}).json()["served"] == "original"
+        assert (
+            restarted.qupath_request("POST", "/train/vessels?run_sync=true", '{"roll_back": true}').json()["served"]
+            == "original"
+        )
         np.testing.assert_array_equal(voxels(restarted.slicer_infer("vessels", "eye")[0]), expected["vessels"])
     assert (find_bundle("vessels") / "models" / "model.pt").read_bytes() == shipped
 

@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import points_in_poly
+
+pytest.importorskip("shapely", reason="`make install-label` adds it")
 
 from monai_uda.apps.polygons import to_mask, to_polygons
 

@@ -49,7 +49,11 @@ def test_a_truncated_file_is_refused_in_one_line(tmp_path, name):
         ("scan.nii", lambda path: formats.nifti(path, np.zeros((9, 9, 9), np.uint8)), "not one photograph"),
         ("film.dcm", lambda path: formats.dicom(path, PIXELS, "RGB", NumberOfFrames=2), "holds 2 pictures"),
         ("long.dcm", lambda path: formats.dicom(path, PIXELS, "RGB", NumberOfFrames=101), "video of 101 frames"),
-        ("oct.dcm", lambda path: formats.dicom(path, GREY, "MONOCHROME2", NumberOfFrames=49, Modality="OPT"), "OCT vol"),
+        (
+            "oct.dcm",
+            lambda path: formats.dicom(path, GREY, "MONOCHROME2", NumberOfFrames=49, Modality="OPT"),
+            "OCT vol",
+        ),
         ("oct.tif", lambda path: tifffile.imwrite(path, np.stack([GREY] * 49)), "49 grey slices, such as an OCT"),
         ("422.dcm", lambda path: formats.dicom(path, PIXELS, "YBR_FULL_422"), "contradicts the length"),
         ("bits.dcm", lambda path: formats.dicom(path, np.uint16(GREY), "MONOCHROME2", BitsAllocated=8), "contradicts"),

@@ -65,7 +65,7 @@ def test_5000_rows_sort_and_filter_with_only_a_page_of_them_drawn(page, tmp_path
     rows[4000] |= {"review": "poor image quality"}
     rows[4500] = {"image": "</script>", "status": "blank", "review": ""}
     rows[2] |= {"quality": 1.0}
-    write_results_page(tmp_path / "report.html", rows, ["a"] * 5000, [], [set()] * 5000)
+    write_results_page(tmp_path / "report.html", [(row, "a", set()) for row in rows], [])
     save(retina(), tmp_path / "report" / "photograph" / "a.jpg")
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("#summary")).to_contain_text("5000 in all: 4998 fine, 1 to review, 1 failed")

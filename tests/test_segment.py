@@ -124,7 +124,7 @@ def test_a_second_run_redoes_only_what_changed_and_ignores_its_own_results(tmp_p
     (tmp_path / "out" / "disc_cup" / "a.png").unlink()
     assert redone() == ["a.png"]
     assert redone(threshold=0.4) == ["a.png", "b.png"]
-    monkeypatch.setattr("monai_uda.results.records.__version__", "99")
+    monkeypatch.setattr("monai_uda.results.saving.__version__", "99")
     assert redone(threshold=0.4) == ["a.png", "b.png"]
 
 
@@ -134,9 +134,8 @@ def test_an_edited_mask_is_measured_and_never_overwritten(photograph, tmp_path):
     (row,) = monai_uda.segment(photograph, tmp_path, "disc-cup", threshold=0.4)
     assert (tmp_path / row["disc_cup_mask"]).read_bytes() == edited
     assert (row["corrected"], row["disc_y_px"]) == ("disc_cup", pytest.approx(639 - first["disc_y_px"]))
-    assert "another photograph" not in row["review"]
     (row,) = monai_uda.segment(save(np.fliplr(retina()), tmp_path / "new" / "eye.png"), tmp_path, "disc-cup")
-    assert "drawn on another photograph" in row["review"]
+    assert (row["image"], row["corrected"], row["eye"]) == ("new/eye.png", "", "right")
 
 
 @pytest.mark.parametrize("name", ["results.csv", "overlays/eye.jpg"])

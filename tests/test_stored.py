@@ -1,5 +1,6 @@
 """What users stored with release 0.1.0 opens whole. `tests/stored/make.py` made it."""
 
+import hashlib
 import json
 import shutil
 import tarfile
@@ -16,6 +17,7 @@ from tests.fundus import dice, load, read_table, save
 from tests.stored.make import MASKS, TINY
 from tests.test_bundles import bundle_run
 from tests.test_train import at_step, metadata
+from tests.toy_study import killed_after
 
 
 @pytest.fixture
@@ -105,6 +107,61 @@ def test_a_new_correction_counts_and_an_old_one_outlives_segmenting_again(stored
     assert second["vertical_cdr"] == pytest.approx(float(before["vertical_cdr"]), abs=1e-4)
 
 
+def change_json(path, change):
+    path.write_text(json.dumps(change(json.loads(path.read_bytes()))))
+
+
+def old_record(stored, stem):
+    return stored / "results/.records" / f"{hashlib.sha256(stem.encode()).hexdigest()[:32]}.json"
+
+
+@pytest.mark.parametrize("moves", range(7))
+def test_results_outlive_a_kill_while_they_are_migrated_and_then_need_no_hidden_file(stored, moves):
+    before = read_table(stored / "results/results.csv")
+    with killed_after(moves):
+        monai_uda.measure(stored / "results")
+    monai_uda.measure(stored / "results")
+    copy = shutil.copytree(stored / "results", stored / "copy", ignore=shutil.ignore_patterns(".*"))
+    monai_uda.measure(copy)
+    assert (read_table(copy / "results.csv"), list(copy.glob("results-*"))) == (before, [])
+
+
+@pytest.mark.parametrize("export", ["renamed", "rounded otherwise", "another patient"])
+def test_an_old_row_is_known_by_its_photograph(stored, export):
+    pixels = load(stored / "photographs/b.jpg")
+    name, pixels = {
+        "renamed": ("c.png", pixels),
+        "rounded otherwise": ("b.jpg", pixels | 1),
+        "another patient": ("b.jpg", np.roll(pixels, 3, 0)),
+    }[export]
+    (row,) = monai_uda.segment(save(pixels, stored / "new" / name, format="PNG"), stored / "results", "disc-cup")
+    found = row["image"], row["corrected"], row.get("age"), len(read_table(stored / "results/results.csv"))
+    assert found == (("new/b.jpg", "", None, 6) if export == "another patient" else (name, "disc_cup", "64", 5))
+
+
+def test_a_corrected_row_that_the_release_dropped_comes_back(stored):
+    change_json(stored / "results/.records/index.json", lambda index: index | {"images": {"grey": {}}})
+    rows = monai_uda.measure(stored / "results")
+    assert [(row["image"], row["corrected"]) for row in rows] == [("grey.jpg", ""), ("b.jpg", "disc_cup")]
+    (row,) = monai_uda.segment(stored / "photographs/a.jpg", stored / "results", "disc-cup")
+    assert row["disc_cup_mask"] == "disc_cup/a.png"
+
+
+def test_a_row_in_which_the_release_mixed_two_photographs_is_taken_apart(stored):
+    sentence = "its corrected mask was drawn on another photograph of this name"
+    change_json(old_record(stored, "b"), lambda record: record | {"case": record["case"] | {"review": [sentence]}})
+    row = monai_uda.measure(stored / "results")[1]
+    assert (row["status"], row.get("vertical_cdr")) == (f"{sentence}: segment both again", None)
+    (row,) = monai_uda.segment(stored / "photographs/b.jpg", stored / "results", "disc-cup")
+    assert (row["status"], row["corrected"], row.get("age")) == ("ok", "disc_cup", None)
+
+
+def test_old_results_stay_pseudonymised(stored):
+    (stored / "results/.records/real-names").unlink()
+    with pytest.raises(InputError, match="is pseudonymised"):
+        monai_uda.segment(stored / "photographs", stored / "results", "disc-cup")
+
+
 def test_a_study_keeps_its_labels_and_serves_its_trained_version(stored):
     pytest.importorskip("monailabel", reason="`make install-label` adds MONAI Label")
     from monai_uda.apps.main import FundusApp
@@ -127,7 +184,7 @@ def test_a_benchmark_keeps_its_record_and_runs_nothing_again(stored):
 
 def test_what_a_later_version_wrote_is_refused(stored):
     def from_the_future(path):
-        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": 99}))
+        change_json(path, lambda content: content | {"format_version": 99})
 
     from_the_future(stored / "bundles/vessels/configs/metadata.json")
     with pytest.raises(InputError, match="later version"):

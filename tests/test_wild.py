@@ -95,3 +95,14 @@ def test_lashes_are_no_arteries_or_veins(real_data):
     lashes = np.s_[:290, 900:2100]
     assert np.count_nonzero((masks["artery"] | masks["vein"])[lashes]) < 300
     assert not masks["vessels"][450:800, :300].any()  # the edge of the field
+
+
+def test_one_jpeg_frame_in_three_fragments(wild):
+    measures = monai_uda.analyse(wild / "jpeg_fragments_no_offset_table.dcm").measures
+    assert (measures["eye"], measures["vertical_cdr"]) == ("right", pytest.approx(0.70, abs=0.05))
+
+
+@pytest.mark.parametrize("name", ["octconverter_colour.dcm", "rgb_still_labelled_ybr422.dcm"])
+def test_a_dicom_header_that_contradicts_its_data(wild, name):
+    with pytest.raises(monai_uda.InputError, match="header contradicts the length of its data"):
+        monai_uda.analyse(wild / name)

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import SimpleITK
 from monailabel.interfaces.tasks.infer_v2 import InferTask, InferType
 from monailabel.utils.others.pathology import create_asap_annotations_xml
 
 from monai_uda.apps.polygons import to_polygons
 from monai_uda.apps.served import ServedModel
 from monai_uda.apps.submissions import VOLUME_SUFFIXES
+from monai_uda.apps.volumes import write_volume
 from monai_uda.data import write_mask
-from monai_uda.data.file_kinds import is_nifti
 from monai_uda.errors import InputError, blaming
 
 
@@ -60,12 +59,6 @@ class Segment(InferTask):
         os.close(handle)
         if suffix == ".png":
             write_mask(self.model.mask_format.encode(classes), Path(path))
-            return path
-        volume = SimpleITK.GetImageFromArray(classes[None])
-        if sample.get("uploaded") and is_nifti(sample["image"]):  # the viewer has this very file, with its geometry
-            photograph = SimpleITK.ReadImage(str(sample["image"]))
-            photograph = SimpleITK.JoinSeries(photograph) if photograph.GetDimension() == 2 else photograph
-            if photograph.GetSize() == volume.GetSize():
-                volume.CopyInformation(photograph)
-        SimpleITK.WriteImage(volume, path, useCompression=True, compressionLevel=1)
+        else:
+            write_volume(classes, path, like=sample["viewers_copy"])
         return path

@@ -12,6 +12,7 @@ from PIL import Image
 from monai_uda import InputError, __version__
 from monai_uda.apps.infer_task import Segment
 from monai_uda.apps.least_sure import LeastSure
+from monai_uda.apps.qupath import welcome_qupath
 from monai_uda.apps.replies import as_bad_request
 from monai_uda.apps.served import ServedModel
 from monai_uda.apps.studies import Studies
@@ -28,6 +29,7 @@ class FundusApp(MONAILabelApp):
         self.models = {model.name: model for model in (ServedModel(name, self.store.workspace) for name in names)}
         if len(self.models) < len(names):
             raise InputError("two of the models have the same name: rename one's folder")
+        welcome_qupath(self.store.photographs.is_certain)
         super().__init__(
             app_dir, studies, conf, "monai-uda", "Fundus segmentation. For research use only.", __version__
         )
@@ -54,6 +56,8 @@ class FundusApp(MONAILabelApp):
 
     def infer_wsi(self, request: dict, datastore: Any = None) -> dict[str, Any]:
         """QuPath's way in. A photograph is always segmented whole, since its scale and its disc are found that way."""
+        with as_bad_request():
+            self.store.check_one_is_meant(request["image"])
         return self.infer(request)
 
     @as_bad_request()
@@ -69,17 +73,17 @@ class FundusApp(MONAILabelApp):
         """One of the studies or an upload, and never any other file on this machine."""
         path = Path(request["image"])
         if not path.is_absolute() and (sample := self.store.sample(request["image"])):
-            return sample
+            return sample | {"viewers_copy": self.store.photographs.copy_path(sample)}
         sessions = [Path(self.sessions().store_path).resolve()] if self.sessions() else []
         if path.resolve().parent == Path(tempfile.gettempdir()).resolve() or path.resolve().parent.parent in sessions:
-            return {"image": path, "name": "the uploaded image", "uploaded": True}
+            return {"image": path, "name": "the uploaded image", "uploaded": True, "viewers_copy": path}
         raise InputError(f"no image {request['image']!r} among the studies")
 
-    def _add_correction(self, image_id: str, label: Path, label_info: list) -> None:
-        photograph = Path(self.store.get_image_uri(image_id))
+    def _add_correction(self, sample: dict, label: Path, label_info: list) -> None:
+        photograph = self.store.photographs.plain_copy(sample)
         with Image.open(photograph) as picture:
             regions = read_submission(label, label_info, picture.size[::-1])
-        used = [model.add_correction(image_id, photograph, regions) for model in self.models.values()]
+        used = [model.add_correction(sample["stem"], photograph, regions) for model in self.models.values()]
         if not any(used):
             names = ", ".join(dict.fromkeys(" with ".join(model.needed) for model in self.models.values()))
             raise InputError(f"the label draws none of: {names}")

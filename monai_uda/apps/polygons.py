@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import cv2
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
 
@@ -40,20 +41,26 @@ def _with_holes(outline: np.ndarray, holes: list[np.ndarray]) -> np.ndarray:
     return outline
 
 
-def to_mask(polygons: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    """The pixels whose centres lie inside any of the polygons, by the even-odd rule."""
+def to_mask(polygons: Iterable[np.ndarray | shapely.Geometry], shape: tuple[int, ...]) -> np.ndarray:
+    """The pixels whose centres lie inside any of the areas, or of the (n, 2) outlines."""
     mask = np.zeros(shape, bool)
-    for start in polygons:
-        end = np.roll(start, -1, 0)
-        first, last = (
-            np.ceil(pick(start[:, 1], end[:, 1]) - 0.5).clip(0, shape[0]) for pick in (np.minimum, np.maximum)
-        )
-        counts = (last - first).astype(int)
-        edges = np.repeat(np.arange(len(start)), counts)
-        rows = (first[edges] + np.arange(len(edges)) - np.repeat(counts.cumsum() - counts, counts)).astype(int)
-        (x0, y0), (x1, y1) = start[edges].T, end[edges].T
-        columns = np.ceil(x0 + (rows + 0.5 - y0) * (x1 - x0) / (y1 - y0) - 0.5).clip(0, shape[1]).astype(int)
-        order = np.lexsort((columns, rows))
-        for row, (enter, leave) in zip(rows[order][::2], columns[order].reshape(-1, 2), strict=True):
-            mask[row, enter:leave] = True
+    areas = [enclosed(polygon) if isinstance(polygon, np.ndarray) else polygon for polygon in polygons]
+    for piece in shapely.get_parts(shapely.intersection(np.array(areas, object), shapely.box(0, 0, *shape[::-1]))):
+        if not piece.area:
+            continue
+        (left, top), (right, bottom) = np.floor(piece.bounds[:2]).astype(int), np.ceil(piece.bounds[2:]).astype(int)
+        # OpenCV fills quickly but rounds, so Shapely decides the pixels along the edges.
+        rings = [(shapely.get_coordinates(ring) - (left, top)).astype(np.int32) for ring in shapely.get_rings(piece)]
+        inside = cv2.fillPoly(np.zeros((bottom - top, right - left), np.uint8), rings, (1,))
+        rows, columns = cv2.polylines(np.zeros_like(inside), rings, True, (1,), 4).nonzero()
+        shapely.prepare(piece)
+        inside[rows, columns] = shapely.contains_xy(piece, left + columns + 0.5, top + rows + 0.5)
+        mask[top:bottom, left:right] |= inside.view(bool)
     return mask
+
+
+def enclosed(outline: np.ndarray) -> shapely.Geometry:
+    """The area inside an (n, 2) outline, which may touch or cross itself."""
+    if len(outline) < 3:
+        return shapely.Polygon()
+    return shapely.make_valid(shapely.Polygon(outline), method="structure", keep_collapsed=False)

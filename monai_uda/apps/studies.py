@@ -1,9 +1,7 @@
 """The datastore: the photographs that `segment` would find in a folder, and their labels."""
 
-import hashlib
 import io
 import json
-import os
 import re
 import shutil
 import tempfile
@@ -14,63 +12,59 @@ from pathlib import Path
 from typing import Any
 
 from monailabel.interfaces.datastore import Datastore
-from PIL import Image
 
+from monai_uda.apps.photographs import Photographs, copy, digest_of, hash_of
 from monai_uda.apps.replies import as_bad_request
-from monai_uda.data import list_inputs, read_image, write_atomically
+from monai_uda.data import write_atomically
 from monai_uda.data.layouts import MARKER, Sample
-from monai_uda.data.file_kinds import SUFFIXES, stem_of
 from monai_uda.errors import InputError
 
 WORKSPACE = "monai-uda"
 _LABEL_SUFFIXES = (".nii.gz", ".nii", ".nrrd", ".png", ".xml")
-_LISTING_SECONDS = 20
 
 
 class Studies(Datastore):
-    """An image's id is its path without the suffix. Photographs are never changed or deleted, and nor is a label.
+    """Photographs are never changed or deleted, and nor is a label.
 
     Args:
-        on_correction: called with an id, a final label's file and its `label_info`. It may refuse the label.
+        on_correction: called with a sample, a final label's file and its `label_info`. It may refuse the label.
     """
 
-    def __init__(self, folder: Path, on_correction: Callable[[str, Path, list], None]) -> None:
+    def __init__(self, folder: Path, on_correction: Callable[[Sample, Path, list], None]) -> None:
         self.folder, self.workspace, self.on_correction = folder, folder / WORKSPACE, on_correction
         self._texts = {"name": folder.name, "description": "Fundus photographs"}
         self._image_info: dict[str, dict] = defaultdict(dict)
         _make_ours(self.workspace)
-        self.refresh()
+        for labels in folder.glob("labels/*"):  # a copy of the folder may have lost the hidden marks
+            if any(labels.rglob("*.*.json")):
+                _make_ours(labels)
+        self.photographs = Photographs(folder, self.workspace)
 
     def refresh(self) -> None:
-        self._samples = {sample["stem"]: sample for sample in list_inputs(self.folder)}
-        self._listed = time.monotonic()
+        self.photographs.refresh()
 
     def sample(self, image_id: str) -> Sample | None:
-        if image_id not in self._samples:
-            self.refresh()
-        return self._samples.get(image_id)
+        return self.photographs.find(image_id)
 
     def list_images(self) -> list[str]:
-        if time.monotonic() - self._listed > _LISTING_SECONDS:
-            self.refresh()
-        return list(self._samples)
+        return self.photographs.ids()
+
+    def check_one_is_meant(self, name: str) -> None:
+        """For QuPath's requests, which name a file without its folder."""
+        if self.photographs.is_shared(name):
+            raise InputError(f"several photographs are called {name!r}: open the image with Next Sample")
 
     @as_bad_request()
     def get_image_uri(self, image_id: str) -> str:
-        """A plain PNG copy. Viewers disagree about rotation tags, bit depths and spacing, but not about this."""
         if not (sample := self.sample(image_id)):
             return ""
-        path = self._copy_of(sample)
-        if not path.exists():
-            picture = Image.fromarray(read_image(sample["image"]))
-            with write_atomically(path) as partial:
-                picture.save(partial, compress_level=1)
-        return str(path)
+        path = self.photographs.copy_path(sample)
+        return str(path if path.exists() else self.photographs.plain_copy(sample))
 
     def get_image_info(self, image_id: str) -> dict[str, Any]:
         if not (sample := self.sample(image_id)):
             return {}
-        path = self._copy_of(sample)  # not made yet: the random strategy asks this of every image
+        path = self.photographs.copy_path(sample)  # not made yet: the random strategy asks this of every image
         return self._image_info[image_id] | {"name": path.name, "path": str(path)}
 
     def update_image_info(self, image_id: str, info: dict[str, Any]) -> None:
@@ -78,13 +72,7 @@ class Studies(Datastore):
 
     @as_bad_request()
     def add_image(self, image_id: str, image_filename: str, image_info: dict[str, Any]) -> str:
-        suffix = image_filename[len(stem_of(image_filename)) :]
-        if not re.fullmatch(r"\w[^/\\:]*", image_id) or self.sample(image_id) or suffix.lower() not in SUFFIXES:
-            raise InputError(f"cannot add {image_id!r}: the name is taken or not plain, or the format is unknown")
-        read_image(image_filename)
-        _copy(Path(image_filename), self.folder / f"{image_id}{suffix}")
-        self.refresh()
-        return image_id
+        return self.photographs.add(image_id, Path(image_filename))
 
     @as_bad_request()
     def remove_image(self, image_id: str) -> None:
@@ -96,35 +84,40 @@ class Studies(Datastore):
         suffix = next((suffix for suffix in _LABEL_SUFFIXES if label.name.endswith(suffix)), label.suffix)
         archived = self._archive(label, suffix, image_id, label_info)  # first, so that not even a refused one is lost
         try:
-            if not self.sample(image_id) or not re.fullmatch(r"[\w-]+", tag) or suffix not in _LABEL_SUFFIXES:
+            if suffix == ".xml":
+                self.check_one_is_meant(image_id)
+            if (
+                not (sample := self.sample(image_id))
+                or not re.fullmatch(r"[\w-]+", tag)
+                or suffix not in _LABEL_SUFFIXES
+            ):
                 raise InputError(
                     f"no image {image_id!r}, or a tag that is not plain, or not {', '.join(_LABEL_SUFFIXES)}"
                 )
             if tag == "final":
-                self.on_correction(image_id, archived, label_info.get("label_info") or [])
+                self.on_correction(sample, archived, label_info.get("label_info") or [])
         except InputError as error:
             raise InputError(f"{error.reason}. It was not used, but is kept as {archived}") from error
         _make_ours(self.folder / "labels" / tag)
-        previous = self.get_label_uri(image_id, tag)
-        _copy(label, path := self.folder / "labels" / tag / f"{image_id}{suffix}")
-        if previous and Path(previous) != path:
-            self._retire(Path(previous), image_id)
-        self.update_label_info(image_id, tag, label_info | {"ts": int(time.time()), "name": path.name})
+        path = copy(label, self.folder / "labels" / tag / f"{(image_id := sample['stem'])}{suffix}")
+        for previous in set(self._label_files(image_id, tag)) - {path}:
+            self._retire(previous, image_id)
+        drawn_on = {"file_hash": hash_of(sample), "photograph": digest_of(sample)}
+        _write_info(str(path), label_info | drawn_on | {"ts": int(time.time()), "name": path.name})
         return image_id
 
     def remove_label(self, label_id: str, label_tag: str) -> None:
-        if path := self.get_label_uri(label_id, label_tag):
-            self._retire(Path(path), label_id)
+        if (path := self.get_label_uri(label_id, label_tag)) and (sample := self.sample(label_id)):
+            self._retire(Path(path), label_id := sample["stem"])
             if label_tag == "final":
                 for folder in self.workspace.glob("corrections/*/*"):
                     (folder / f"{label_id}.png").unlink(missing_ok=True)
 
     def get_label_uri(self, label_id: str, label_tag: str) -> str:
         tag = getattr(label_tag, "value", label_tag)
-        if label_id not in self._samples or tag not in self._tags():
+        if tag not in self._tags() or not (sample := self.sample(label_id)):
             return ""
-        paths = (self.folder / "labels" / tag / f"{label_id}{suffix}" for suffix in _LABEL_SUFFIXES)
-        return str(next(filter(Path.is_file, paths), ""))
+        return str(next((p for p in self._label_files(sample["stem"], tag) if not self._is_of_another(p, sample)), ""))
 
     def get_label_info(self, label_id: str, label_tag: str) -> dict[str, Any]:
         path = self.get_label_uri(label_id, label_tag)
@@ -132,14 +125,13 @@ class Studies(Datastore):
 
     def update_label_info(self, label_id: str, label_tag: str, info: dict[str, Any]) -> None:
         if path := self.get_label_uri(label_id, label_tag):
-            text = json.dumps(self.get_label_info(label_id, label_tag) | info)
-            with write_atomically(_info_of(path)) as partial:
-                partial.write_text(text, encoding="ascii")
+            _write_info(path, self.get_label_info(label_id, label_tag) | info)
 
     def get_labeled_images(self, label_tag: str | None = None, labels: list[str] | None = None) -> list[str]:
         folder = self.folder / "labels" / (label_tag or "final")
         names = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
-        return [id_ for id_ in self.list_images() if any(id_ + suffix in names for suffix in _LABEL_SUFFIXES)]
+        named = (id_ for id_ in self.list_images() if any(id_ + suffix in names for suffix in _LABEL_SUFFIXES))
+        return [id_ for id_ in named if self.get_label_uri(id_, label_tag or "final")]
 
     def get_unlabeled_images(self, label_tag: str | None = None, labels: list[str] | None = None) -> list[str]:
         return sorted(set(self.list_images()) - set(self.get_labeled_images(label_tag)))
@@ -155,7 +147,8 @@ class Studies(Datastore):
                 "image": {"info": self._image_info[id_] | {"name": sample["name"]}},
                 "labels": {tag: {"info": self.get_label_info(id_, tag)} for tag in self.get_labels_by_image_id(id_)},
             }
-            for id_, sample in self._samples.items()
+            for id_ in self.list_images()
+            if (sample := self.sample(id_))
         }
         return self._texts | {"objects": objects}
 
@@ -194,10 +187,16 @@ class Studies(Datastore):
     def set_description(self, description: str) -> None:
         self._texts["description"] = description
 
-    def _copy_of(self, sample: Sample) -> Path:
-        stat = sample["image"].stat()
-        version = hashlib.sha256(os.fsencode(f"{sample['name']} {stat.st_size} {stat.st_mtime_ns}")).hexdigest()[:16]
-        return self.workspace / "cache" / version / f"{Path(sample['stem']).name}.png"
+    def _is_of_another(self, label: Path, sample: Sample) -> bool:
+        """Whether it was drawn on an earlier photograph of this name."""
+        info = json.loads(_info_of(str(label)).read_bytes()) if _info_of(str(label)).exists() else {}
+        if "file_hash" not in info or not sample["image"].exists():
+            return False
+        return info["file_hash"] != hash_of(sample) and info["photograph"] != digest_of(sample)
+
+    def _label_files(self, image_id: str, tag: str) -> list[Path]:
+        paths = (self.folder / "labels" / tag / f"{image_id}{suffix}" for suffix in _LABEL_SUFFIXES)
+        return [path for path in paths if path.is_file()]
 
     def _tags(self) -> list[str]:
         return [path.name for path in (self.folder / "labels").glob("*") if path.is_dir()]
@@ -206,7 +205,7 @@ class Studies(Datastore):
         (self.workspace / "history").mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d_%H%M%S_"), dir=self.workspace / "history"))
         (folder / "info.json").write_text(json.dumps({"image": image_id} | info), encoding="ascii")
-        return _copy(label, folder / f"label{suffix}")
+        return copy(label, folder / f"label{suffix}")
 
     def _retire(self, label: Path, image_id: str) -> None:
         self._archive(label, label.name[len(Path(image_id).name) :], image_id, {})
@@ -218,10 +217,9 @@ def _make_ours(folder: Path) -> None:
     (folder / MARKER).touch()
 
 
-def _copy(source: Path, path: Path) -> Path:
-    with write_atomically(path) as partial:
-        shutil.copyfile(source, partial)
-    return path
+def _write_info(label: str, info: dict) -> None:
+    with write_atomically(_info_of(label)) as partial:
+        partial.write_text(json.dumps(info), encoding="ascii")
 
 
 def _info_of(label: str) -> Path:

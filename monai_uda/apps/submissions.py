@@ -1,12 +1,11 @@
 """Reading a label as a viewer submits it."""
 
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import SimpleITK
 
-from monai_uda.apps.polygons import to_mask
+from monai_uda.apps.qupath import read_annotations
 from monai_uda.data import read_artery_vein_label, read_disc_cup_label
 from monai_uda.data.limits import check_size
 from monai_uda.data.reader import read_pixels
@@ -19,7 +18,7 @@ VOLUME_SUFFIXES = (".nii.gz", ".nii", ".nrrd")
 def read_submission(path: Path, label_info: list[dict], shape: tuple[int, ...]) -> dict[str, np.ndarray]:
     """Each region that was drawn, by name, as a boolean mask of the photograph's `shape`."""
     if path.suffix == ".xml":
-        regions = _read_polygons(path, shape)
+        regions = read_annotations(path, shape)
     else:
         picture = None if path.name.endswith(VOLUME_SUFFIXES) else read_pixels(path)
         values = _read_volume(path) if picture is None else picture.max(2)
@@ -75,15 +74,3 @@ def _recognised(values: np.ndarray, path: Path) -> dict[str, np.ndarray]:
         return {"disc": drawn, "cup": (values == values.max()) & (values[drawn].min() < values.max())}
     disc, cup = read_disc_cup_label(path) > 0
     return {"disc": disc, "cup": cup}
-
-
-def _read_polygons(path: Path, shape: tuple[int, ...]) -> dict[str, np.ndarray]:
-    """QuPath's ASAP file."""
-    polygons: dict[str, list[np.ndarray]] = {}
-    try:
-        for annotation in ElementTree.parse(path).iter("Annotation"):
-            points = [(float(point.attrib["X"]), float(point.attrib["Y"])) for point in annotation.iter("Coordinate")]
-            polygons.setdefault(annotation.attrib["Name"], []).append(np.reshape(points, (-1, 2)))
-    except (ElementTree.ParseError, KeyError, ValueError) as error:
-        raise InputError("the label is not a readable ASAP file") from error
-    return {name: to_mask(outlines, shape) for name, outlines in polygons.items()}

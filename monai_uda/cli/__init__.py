@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from monai_uda.cli import adapt, benchmark, evaluate, figure, label, measure, segment, train
+from monai_uda.cli import adapt, benchmark, evaluate, figure, label, measure, remove, segment, train
 from monai_uda.errors import exit_in_one_line
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 for command in (
     segment.segment,
     measure.measure,
+    remove.remove,
     adapt.adapt,
     train.train,
     evaluate.evaluate,

@@ -1,20 +1,22 @@
 """`monai-uda segment`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-import monai_uda
 from monai_uda.cli.options import MODEL_HELP, Config, Device, Scale, say
 
 
 def segment(
     inputs: Annotated[list[Path], typer.Argument(help="Photographs, or folders of them.", metavar="INPUT...")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The folder for the results: a new study, or one to add to.")
+    ],
     model: Annotated[list[str] | None, typer.Option(help=MODEL_HELP, show_default="every shipped model")] = None,
     masks: Annotated[Path | None, typer.Option(help="Your own valid-region masks, named like the photographs.")] = None,
-    manifest: Annotated[Path | None, typer.Option(help="A CSV with the columns file, pseudonym and your own.")] = None,
+    manifest: Annotated[Path | None, typer.Option(help="A CSV or .xlsx: file, pseudonym and your own columns.")] = None,
     min_quality: Annotated[
         float | None, typer.Option(min=0, max=1, help="Mark poorer images for review.", show_default="0.5")
     ] = None,
@@ -24,19 +26,24 @@ def segment(
     device: Device = None,
 ) -> None:
     """Segment photographs, and write their masks, a table of measurements and a report to check them by."""
+    from monai_uda.workflows.segmentation import segment_lazily
+
     settings = {"valid_dir": masks, "manifest": manifest, "min_quality": min_quality, "scale": scale, "device": device}
-    rows = monai_uda.segment(inputs, output, model, config=config, save_probabilities=probabilities or None, **settings)
-    failed, doubtful = say_failures(rows), sum(bool(row["review"]) for row in rows)
-    say(f"Segmented {len(rows) - failed} of {len(rows)} images" + (f", {doubtful} to review" if doubtful else ""))
+    rows = segment_lazily(inputs, output, model, config, settings | {"save_probabilities": probabilities or None})
+    total, (failed, doubtful) = len(rows.numbers), say_failures(rows, "review")
+    say(f"Segmented {total - failed} of {total} images" + (f", {doubtful} to review" if doubtful else ""))
     say_where(output)
     raise typer.Exit(1 if failed else 0)
 
 
-def say_failures(rows: list[dict]) -> int:
-    failed = [row for row in rows if row["status"] != "ok"]
-    for row in failed:
-        say(f"{row['image']}: {row['status']}")
-    return len(failed)
+def say_failures(rows: Iterable[dict], column: str) -> tuple[int, int]:
+    """Returns how many rows failed, and how many have something in `column`."""
+    failed = filled = 0
+    for row in rows:
+        failed, filled = failed + (row["status"] != "ok"), filled + bool(row.get(column))
+        if row["status"] != "ok":
+            say(f"{row['image']}: {row['status']}")
+    return failed, filled
 
 
 def say_where(output: Path) -> None:

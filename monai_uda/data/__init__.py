@@ -1,6 +1,6 @@
 """Files in and out: the image reader, labels, the mask writer and dataset layouts."""
 
-from monai_uda.data.atomic import file_hash, write_atomically
+from monai_uda.data.atomic import file_hash, save_picture, write_atomically
 from monai_uda.data.inputs import list_inputs
 from monai_uda.data.labels import (
     UNKNOWN,
@@ -32,6 +32,7 @@ __all__ = [
     "read_matching",
     "read_valid_region",
     "read_vessel_label",
+    "save_picture",
     "write_atomically",
     "write_mask",
     "write_table",

@@ -1,9 +1,13 @@
 """Writing a file so that a kill or a full disk leaves the old one or the new one, never half of either."""
 
 import hashlib
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from PIL import Image
 
 
 @contextmanager
@@ -14,8 +18,20 @@ def write_atomically(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # a full disk names no file
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def save_picture(image: Image.Image, path: Path, **options: Any) -> None:
+    """Through memory: Pillow's JPEG encoder writes to a file by itself, and takes a short write for a whole one."""
+    encoded = io.BytesIO()
+    image.save(encoded, Image.registered_extensions()[path.suffix.lower()], **options)
+    with write_atomically(path) as partial:
+        partial.write_bytes(encoded.getbuffer())
 
 
 def file_hash(path: Path) -> str:

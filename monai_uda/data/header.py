@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,10 @@ from monai_uda.reasons import Reason
 
 _EYES = dict.fromkeys(("r", "right", "od", "re"), "right") | dict.fromkeys(("l", "left", "os", "le"), "left")
 _EYE_COLUMNS = ("eye", "laterality")
-_SPACING_COLUMNS = ("umperpx", "pixelspacingum", "spacingum")
+_SPACING_COLUMN = re.compile(
+    r"(um|microns?|mm)(?:per)?(?:px|pixel)|(?:pixelspacing|pixelsize|spacing)(um|microns?|mm)?"
+)
+_SPACING_CELL = re.compile(r"(.*?)\s*(um|microns?|mm)?")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Header:
     eye_diameter_um: float | None = None
     """Only if the picture is a stereographic projection of a sphere of this size, as DICOM defines it."""
     problems: tuple[Reason, ...] = ()
+    spacing_from_manifest: bool = False
 
 
 def read_header(path: Path, columns: dict[str, str] | None = None) -> Header:
@@ -36,19 +41,34 @@ def read_header(path: Path, columns: dict[str, str] | None = None) -> Header:
     if eye:
         known = _EYES.get(eye.casefold().removesuffix(" eye"))
         problems = () if known else (Reason.MANIFEST_EYE,)
-        header = replace(header, eye=known, eye_source="manifest", problems=problems)
+        header = replace(header, eye=known, eye_source="manifest", problems=header.problems + problems)
     if spacing:
-        number = _positive(spacing.replace(",", "."))
-        problems = () if number else (Reason.MANIFEST_SPACING,)
-        header = replace(header, um_per_px=number, problems=header.problems + problems)
+        text, _, unit = spacing.rpartition(" ")
+        number = _positive(text.replace(",", "."))
+        if not unit:  # the file's own spacing may still do
+            return replace(header, problems=(*header.problems, *[Reason.SPACING_WITHOUT_UNIT] * (not header.um_per_px)))
+        others = [problem for problem in header.problems if problem is not Reason.SPACING_NOT_SQUARE]
+        header = replace(
+            header,
+            um_per_px=number and number * (1000 if unit == "mm" else 1),
+            problems=(*others, *[Reason.MANIFEST_SPACING] * (not number)),
+            spacing_from_manifest=True,
+        )
     return header
 
 
 def overriding_cells(columns: dict[str, str] | None) -> tuple[str, str]:
-    """A manifest row's eye and spacing, as written."""
+    """A manifest row's eye and spacing. The spacing ends in a space and its unit, from the cell or its heading."""
     cells = {re.sub(r"[\W_]", "", name.casefold().replace("μ", "u")): cell for name, cell in (columns or {}).items()}
-    eye, spacing = (next(filter(None, map(cells.get, names)), "") for names in (_EYE_COLUMNS, _SPACING_COLUMNS))
-    return eye, spacing
+    spacings = [
+        f"{cell[1]} {cell[2] or column[1] or column[2] or ''}"
+        for name, text in cells.items()
+        if text
+        and (column := _SPACING_COLUMN.fullmatch(name))
+        and (cell := _SPACING_CELL.fullmatch(text.casefold().replace("μ", "u")))
+    ]
+    eye = next(filter(None, map(cells.get, _EYE_COLUMNS)), "")
+    return eye, min(spacings, key=lambda spacing: spacing.endswith(" "), default="")
 
 
 def _from_dicom(path: Path) -> Header:
@@ -59,15 +79,21 @@ def _from_dicom(path: Path) -> Header:
         degrees = _square([_tag(dataset, f"{axis}CoordinatesCenterPixelViewAngle") for axis in "XY"])
         if degrees and (diameter := _positive(_tag(dataset, "OphthalmicAxialLength"))):
             return replace(header, um_per_px=500 * diameter * math.radians(degrees), eye_diameter_um=1000 * diameter)
-        millimetres = _square(_tag(dataset, "PixelSpacing"))
-    return replace(header, um_per_px=millimetres and 1000 * millimetres)
+        return _with_spacing(header, _tag(dataset, "PixelSpacing"), 1000)
 
 
 def _from_nifti(path: Path) -> Header:
     header: Any = nibabel.load(path).header
     sides = [side for side, length in zip(header.get_zooms(), header.get_data_shape(), strict=True) if length > 4]
-    unit, side = {"micron": 1, "meter": 1e6}.get(header.get_xyzt_units()[0], 1000), _square(sides)
-    return Header(um_per_px=side and unit * side)
+    unit = {"micron": 1, "mm": 1000, "meter": 1e6}.get(header.get_xyzt_units()[0])
+    return _with_spacing(Header(), sides, unit) if unit else Header()
+
+
+def _with_spacing(header: Header, sides: Any, unit_um: float) -> Header:
+    if side := _square(sides):
+        return header if side == 1 else replace(header, um_per_px=side * unit_um)  # 1 is what writers put for "unknown"
+    stated = isinstance(sides, Sequence) and len(sides) == 2 and all(map(_positive, sides))
+    return replace(header, problems=(Reason.SPACING_NOT_SQUARE,)) if stated else header
 
 
 def _tag(dataset: Any, keyword: str) -> Any:

@@ -13,6 +13,7 @@ from typing import Any
 
 from monai_uda.data.file_kinds import is_container, is_image, stem_of
 from monai_uda.data.reader import count_photographs
+from monai_uda.data.versions import read_json
 from monai_uda.errors import InputError
 
 Sample = dict[str, Any]
@@ -20,7 +21,9 @@ Folders = str | Path | Sequence[str | Path]
 
 SPLITS = ("train", "test", "all", "fit", "validation")
 MARKER = ".monai-uda"
-"""A file in each folder of pictures that we wrote, so that they are never read back as photographs."""
+"""A file in a folder of pictures that we wrote, so that they are never read back as photographs."""
+STUDY_FILE = Path("study-records", "study.json")
+"""In a study. Its `folders` are ours too."""
 _NOTHING = "(?!)"
 
 
@@ -131,10 +134,15 @@ def list_images(folder: Path, containers: bool = False) -> list[str]:
     for parent, children, files in os.walk(folder, onerror=_refuse_folder, followlinks=True):
         visited.add(Path(parent).resolve())
         children[:] = [c for c in children if not c.startswith(".") and Path(parent, c).resolve() not in visited]
-        children[:] = [c for c in children if not Path(parent, c, MARKER).exists()]
+        ours = _folders_of_study(Path(parent))
+        children[:] = [c for c in children if c not in ours and not Path(parent, c, MARKER).exists()]
         paths = [Path(parent, file) for file in files if not file.startswith(".")]
         names += [path for path in paths if (containers and is_container(path)) or is_image(path)]
     return sorted(path.relative_to(folder).as_posix() for path in names)
+
+
+def _folders_of_study(folder: Path) -> list[str]:
+    return read_json(folder / STUDY_FILE).get("folders", []) if (folder / STUDY_FILE).is_file() else []
 
 
 def _refuse_folder(error: OSError) -> None:

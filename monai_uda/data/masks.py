@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from monai_uda.data.atomic import write_atomically
+from monai_uda.data.atomic import save_picture, write_atomically
 from monai_uda.data.file_kinds import is_nifti
 from monai_uda.data.nifti import on_grid_of, read_nifti
 
@@ -75,15 +75,15 @@ VALID_REGION = MaskFormat("valid_region", (0, 255), {"valid_region": (255, 255, 
 
 def write_mask(mask: Image.Image, path: Path, like: Path | None = None) -> None:
     """As PNG or, if `path` says so, as NIfTI on the grid of the photograph `like`."""
-    with write_atomically(path) as partial:
-        if like and is_nifti(path):
-            volume = on_grid_of(like, np.asarray(mask))
-            volume.header["descrip"] = _checksum(mask)
+    if like and is_nifti(path):
+        volume = on_grid_of(like, np.asarray(mask))
+        volume.header["descrip"] = _checksum(mask)
+        with write_atomically(path) as partial:
             nibabel.save(volume, partial)
-        else:
-            info = PngInfo()
-            info.add_text(_CHECKSUM, _checksum(mask))
-            mask.save(partial, pnginfo=info, compress_type=zlib.Z_RLE)  # as small as the default on masks, and quicker
+    else:
+        info = PngInfo()
+        info.add_text(_CHECKSUM, _checksum(mask))
+        save_picture(mask, path, pnginfo=info, compress_type=zlib.Z_RLE)  # as small as the default, and quicker
 
 
 def is_edited(path: Path) -> bool:

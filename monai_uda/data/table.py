@@ -3,21 +3,25 @@
 import csv
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from monai_uda.data.atomic import write_atomically
 
 
-def write_table(path: Path, rows: Sequence[dict], first_columns: Sequence[str] = ()) -> None:
-    """A CSV of every column that any row has. What is missing or NaN is blank."""
-    columns = list(dict.fromkeys([*first_columns, *(column for row in rows for column in row)]))
-    table = [[_cell(value) for value in line] for line in [columns, *([row.get(c) for c in columns] for row in rows)]]
+def write_table(path: Path, rows: Iterable[dict], first_columns: Sequence[str] = ()) -> None:
+    """A CSV of every column that any row has. What is missing or NaN is blank. It goes through `rows` twice."""
+    columns, plain = dict.fromkeys(first_columns), True
+    for row in rows:
+        columns |= dict.fromkeys(row)
+        plain = plain and all(cell.isascii() for cell in row.values() if isinstance(cell, str))
     # Excel needs the byte-order mark to read UTF-8. Other readers can trip on it, so plain ASCII goes without.
-    encoding = "utf-8" if all(cell.isascii() for line in table for cell in line) else "utf-8-sig"
+    encoding = "utf-8" if plain and "".join(columns).isascii() else "utf-8-sig"
     with write_atomically(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
-        csv.writer(file).writerows(table)
+        lines = chain([columns], (map(row.get, columns) for row in rows))
+        csv.writer(file).writerows(map(_cell, line) for line in lines)
 
 
 def readable(name: str) -> str:

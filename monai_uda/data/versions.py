@@ -1,9 +1,17 @@
 """Opening what an earlier release stored."""
 
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from monai_uda.errors import InputError
+
+
+def read_json(path: Path) -> dict:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError("is damaged: put back a copy of it", path) from error
 
 
 def stored_version(content: dict, current: int, path: Path) -> int:

@@ -1,13 +1,16 @@
 """Devices, precision and the processes of a `torchrun`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
 import torch.distributed as dist
 
 from monai_uda.errors import InputError
+
+Result = TypeVar("Result")
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
@@ -59,6 +62,20 @@ def process_group() -> Iterator[None]:
 
 def rank_and_world_size() -> tuple[int, int]:
     return (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
+
+
+def on_first_process(work: Callable[[], Result]) -> Result:
+    """Do it once, and give every process its result, or its refusal."""
+    if not dist.is_initialized():
+        return work()
+    try:
+        outcome: list = [work()] if dist.get_rank() == 0 else []
+    except (InputError, OSError) as error:
+        outcome = [error]
+    (result,) = gather(outcome)
+    if isinstance(result, Exception):
+        raise result
+    return result
 
 
 def gather(items: list) -> list:

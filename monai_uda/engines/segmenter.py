@@ -1,6 +1,7 @@
 """The engine that takes photographs through one or more pipelines."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +44,7 @@ class Segmenter(Engine):
 
     def __init__(self, dataset: Dataset, pipelines: Sequence[Pipeline], val_handlers: Sequence = ()) -> None:
         super().__init__(lambda _, outcome: outcome)
+        self.logger.disabled = True  # it would say twice more what an error's one line says
         check_distinct(pipelines)
         self.samples: list[Sample] = list(dataset.data)
         rank, world_size = rank_and_world_size()
@@ -50,25 +52,27 @@ class Segmenter(Engine):
         """This process's share, less whatever a handler finds already done."""
         self.summary: Any = None
         """What a handler made of the whole run. `run` returns it."""
+        self.held = ExitStack()
+        """What handlers hold until the run ends, however it ends."""
         self.pipelines = list(pipelines)
         self.register_events(*SegmenterEvents)
         for handler in val_handlers:
             handler.attach(self)
 
     def run(self) -> Any:  # type: ignore[override]
-        self.fire_event(SegmenterEvents.PLANNING)
-        if self.pending:
-            super().run(ahead(self._read, self.pending), max_epochs=1, epoch_length=len(self.pending))
-        self.fire_event(SegmenterEvents.SUMMING_UP)
+        with self.held:
+            self.fire_event(SegmenterEvents.PLANNING)
+            if self.pending:
+                super().run(ahead(self._read, self.pending), max_epochs=1, epoch_length=len(self.pending))
+            self.fire_event(SegmenterEvents.SUMMING_UP)
         return self.summary
 
     def _read(self, sample: Sample) -> Outcome:
+        photograph = None
         try:
             with blaming(sample["image"]):
-                if "error" in sample:
-                    raise InputError(sample["error"])
                 photograph = LoadFundus()(sample["image"], sample.get("frame"))
                 header = read_header(sample["image"], sample.get("columns"))
                 return Outcome(sample, photograph, read_eye(sample | {"image": photograph}, self.pipelines, header))
         except InputError as error:
-            return Outcome(sample, error=error)
+            return Outcome(sample, photograph, error=error)

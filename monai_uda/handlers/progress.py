@@ -9,7 +9,7 @@ from typing import Any
 from ignite.engine import Engine, Events
 from tqdm import tqdm
 
-from monai_uda.engines import Trainer
+from monai_uda.engines import Segmenter, Trainer
 from monai_uda.engines.hardware import rank_and_world_size
 
 
@@ -31,6 +31,8 @@ class ProgressBar:
         self.bar = tqdm(
             desc=self.description, total=total, initial=engine.state.iteration, unit=self.unit, mininterval=interval
         )
+        if isinstance(engine, Segmenter):
+            engine.held.callback(self.bar.close)  # so that an error gets a line of its own
 
     def _advance(self, engine: Engine) -> None:
         if isinstance(engine.state.output, dict):

@@ -1,10 +1,12 @@
 """Every measurement of one photograph, from its masks. What a reason puts in doubt is blank."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from monai_uda.data.header import Header
 from monai_uda.measures.blobs import largest_piece
 from monai_uda.measures.cross_check import fovea_fits, same_disc
 from monai_uda.measures.disc import RATIOS_AND_RIMS, assess_disc, nasal_and_temporal_rims
@@ -60,7 +62,17 @@ def measure_eye(
         blank = kinds if Reason.FEW_VESSELS in review or Reason.POOR_QUALITY in doubts else {}
         blank = blank or (trees if doubts & _NO_CLASSES else {})
         measures |= measure_vasculature(kinds, valid, findings.span, ruler, blank)
-    return measures | _describe(findings, masks), list(dict.fromkeys([*review, *header.problems]))
+    review += filter(None, [*header.problems, _why_no_micrometres(header, ruler)])
+    return measures | _describe(findings, masks), list(dict.fromkeys(review))
+
+
+def _why_no_micrometres(header: Header, ruler: Ruler) -> Reason | None:
+    if not header.um_per_px or ruler.disc_um:
+        return None
+    if not ruler.disc:
+        return Reason.SPACING_UNCHECKED if header.spacing_from_manifest else None
+    as_millimetres = replace(ruler, um_per_px=1000 * header.um_per_px)
+    return Reason.SPACING_IN_MILLIMETRES if as_millimetres.disc_um else Reason.SPACING_IMPLAUSIBLE
 
 
 def _describe(findings: Findings, masks: Collection[str]) -> dict[str, Any]:

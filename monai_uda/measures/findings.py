@@ -1,6 +1,6 @@
 """What the models found out about a picture, besides its masks."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -9,6 +9,15 @@ from monai_uda.data.header import Header
 from monai_uda.reasons import Reason
 
 Point = tuple[float, float]
+
+_FIELDS_OF = {
+    "vessels": ("quality", "scale"),
+    "disc_cup": ("disc_quality", "landmarks", "min_diameter", "wide_field"),
+}
+_REASONS_OF = {
+    "disc_cup": {Reason.DISC_UNCERTAIN, Reason.DISC_WRONG_SIZE, Reason.DISC_PARTLY_SEEN, Reason.DISC_UNCLEAR},
+    "artery_vein": {Reason.GREY, Reason.CLASSES_DO_NOT_FIT, Reason.CLASSES_LOPSIDED},
+}
 
 
 class ImageKind(StrEnum):
@@ -61,6 +70,13 @@ class Findings:
 
     def with_reasons(self, *reasons: Reason | None) -> "Findings":
         return replace(self, reasons=tuple(dict.fromkeys([*self.reasons, *filter(None, reasons)])))
+
+    def keeping(self, earlier: "Findings", masks: Collection[str]) -> "Findings":
+        """With what an earlier run found out about those of its `masks` that this one did not make again."""
+        kept = {field: getattr(earlier, field) for mask in masks for field in _FIELDS_OF.get(mask, ())}
+        weights = {mask: weights for mask, weights in earlier.weights.items() if mask in masks}
+        reasons = [reason for reason in earlier.reasons if any(reason in _REASONS_OF.get(mask, ()) for mask in masks)]
+        return replace(self, **kept, weights={**weights, **self.weights}).with_reasons(*reasons)
 
     def to_json(self) -> dict[str, Any]:
         header = asdict(self.header) | {"problems": [reason.name for reason in self.header.problems]}

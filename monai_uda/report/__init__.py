@@ -2,6 +2,7 @@
 
 from monai_uda.report.adaptation_page import AdaptationPage
 from monai_uda.report.pictures import (
+    as_saved,
     entropy_layer,
     landmark_layer,
     mask_layers,
@@ -16,6 +17,7 @@ from monai_uda.report.results_page import write_results_page
 
 __all__ = [
     "AdaptationPage",
+    "as_saved",
     "entropy_layer",
     "landmark_layer",
     "mask_layers",

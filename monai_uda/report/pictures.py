@@ -1,5 +1,6 @@
 """Pictures of a result. They show the retina alone, and none of what was burned in around it."""
 
+import io
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,11 +11,12 @@ import numpy as np
 import torch
 from PIL import Image
 
-from monai_uda.data import MaskFormat, write_atomically
+from monai_uda.data import MaskFormat, save_picture
 from monai_uda.losses import entropy_map
 from monai_uda.measures.vasculature import ZONES
 from monai_uda.transforms.view import resize, thumbnail
 
+_QUALITY = 88
 _ENTROPY = (255 * entropy_map(torch.logit(torch.linspace(0, 1, 256), 1e-6))).round().byte().numpy()
 
 
@@ -70,8 +72,13 @@ def overlay(picture: np.ndarray, layers: Iterable[Layer]) -> Image.Image:
 
 
 def write_picture(image: Image.Image, path: Path) -> None:
-    with write_atomically(path) as partial:
-        image.save(partial, quality=88, compress_type=zlib.Z_RLE)
+    save_picture(image, path, quality=_QUALITY, compress_type=zlib.Z_RLE)
+
+
+def as_saved(picture: np.ndarray) -> np.ndarray:
+    """What would be read back from its JPEG."""
+    Image.fromarray(picture).save(file := io.BytesIO(), "JPEG", quality=_QUALITY)
+    return np.asarray(Image.open(file))
 
 
 def write_layer(layer: Layer, path: Path) -> None:

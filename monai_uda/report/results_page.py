@@ -1,7 +1,7 @@
 """`report.html`, the page on which to check a run by eye."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,14 +20,11 @@ _MEASURES = {
 }
 
 
-def write_results_page(
-    path: Path, rows: Sequence[dict], stems: Sequence[str], layers: Sequence[str], drawn: Sequence[set[str]]
-) -> None:
+def write_results_page(path: Path, entries: Iterable[tuple[dict, str, set[str]]], layers: Sequence[str]) -> None:
     """The page holds only the table. It loads an image's pictures from `report/LAYER/STEM` when they are opened.
 
-    `drawn` names the layers that each image has.
+    `entries` gives each image's row, its stem, and the layers that it has.
     """
-    measures = {name: title for name, title in _MEASURES.items() if any(row.get(name) is not None for row in rows)}
     images = [
         {
             "image": readable(row["image"]),
@@ -37,10 +34,11 @@ def write_results_page(
             "lacks": [layer for layer in layers if layer not in has] if has else [],
             "url": quote(os.fsencode(stem)),
         }
-        | {name: None if row.get(name) is None else round(row[name], 3) for name in measures}
-        for row, stem, has in zip(rows, stems, drawn, strict=True)
+        | {name: None if row.get(name) is None else round(row[name], 3) for name in _MEASURES}
+        for row, stem, has in entries
     ]
-    distributions = {title: _distribution([row.get(name) for row in rows]) for name, title in measures.items()}
+    measures = {name: title for name, title in _MEASURES.items() if any(image[name] is not None for image in images)}
+    distributions = {title: _distribution([image[name] for image in images]) for name, title in measures.items()}
     page = render("results.html", images=images, measures=measures, distributions=distributions, layers=layers)
     with write_atomically(path) as partial:
         partial.write_text(page, encoding="utf-8")

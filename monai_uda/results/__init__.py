@@ -1,8 +1,10 @@
-"""A folder of results: each image's files and record, the table and the page."""
+"""A study: a folder of results that grows, with each image's files and record, the table and the page."""
 
-from monai_uda.results.image_files import ImageFiles, folder_names
-from monai_uda.results.records import Records
-from monai_uda.results.stored_eye import StoredEye, checksum
-from monai_uda.results.summary import PAGE, TABLE, Summary
+from monai_uda.results.admission import Admission
+from monai_uda.results.image_files import folder_names
+from monai_uda.results.records import Record
+from monai_uda.results.saving import Run
+from monai_uda.results.study import Study
+from monai_uda.results.summary import Rows, summarise
 
-__all__ = ["PAGE", "TABLE", "ImageFiles", "Records", "StoredEye", "Summary", "checksum", "folder_names"]
+__all__ = ["Admission", "Record", "Rows", "Run", "Study", "folder_names", "summarise"]

@@ -1,15 +1,15 @@
 """The files that one segmented photograph gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from monai_uda.data import MaskFormat, is_edited, read_image, write_mask
-from monai_uda.data.masks import VALID_REGION
+from monai_uda.data import MaskFormat, is_edited, write_mask
 from monai_uda.data.file_kinds import is_nifti
+from monai_uda.data.masks import VALID_REGION
 from monai_uda.report import (
     entropy_layer,
     landmark_layer,
@@ -19,6 +19,7 @@ from monai_uda.report import (
     write_layer,
     write_picture,
 )
+from monai_uda.results.stored_files import StoredFiles
 
 _PIXELS_PER_SPAN = 1000
 _LONGEST_PICTURE = 2000
@@ -31,6 +32,13 @@ def folder_names(formats: Sequence[MaskFormat], probabilities: bool) -> list[str
     return [*(f.name for f in (*formats, VALID_REGION)), "overlays", "report", *["probabilities"] * probabilities]
 
 
+def picture_folders(formats: Sequence[MaskFormat], top_folders: Sequence[str]) -> list[str]:
+    """Every folder in which an image of a study may have a file."""
+    regions = [region for mask_format in formats for region in mask_format.regions]
+    inside = {"report": ["photograph", *layer_names(formats)], "probabilities": regions}
+    return [folder for top in top_folders for folder in [f"{top}/{name}" for name in inside.get(top, [])] or [top]]
+
+
 def layer_names(formats: Sequence[MaskFormat]) -> list[str]:
     regions = [region for f in sorted(formats, key=_drawing_order) for region in f.regions]
     return [*regions, *["zones_and_fovea"] * ("disc" in regions), *VALID_REGION.regions, "uncertainty"]
@@ -41,14 +49,21 @@ def _drawing_order(mask_format: MaskFormat) -> tuple[bool, bool]:
     return mask_format.outlined, mask_format.coloured
 
 
-class ImageFiles:
+class ImageFiles(StoredFiles):
     """Writes one photograph's masks and pictures, and notes the `files` and the table's `columns` for them."""
 
-    def __init__(self, output: Path, stem: str) -> None:
-        self.output, self.stem = output, stem
+    def __init__(self, output: Path, stem: str, folders: Sequence[str]) -> None:
+        super().__init__(output, stem, folders)
         self.files: list[str] = []
         self.columns: dict[str, str] = {}
-        self.kept_edits = False
+
+    def keep(self, mask_format: MaskFormat, masks: Sequence[str], earlier: Collection[str]) -> None:
+        """Note masks that are there already, with those of their probabilities that are among the `earlier` files."""
+        self.files += masks
+        self.columns[mask_format.column] = masks[0]
+        for region in mask_format.regions:
+            if f"probabilities/{region}/{self.stem}.png" in earlier:
+                self._path(f"probabilities/{region}", ".png", column=f"{region}_probabilities")
 
     def write_masks(self, masks: Masks, source: Path) -> dict[str, list[str]]:
         """Returns each format's files. One that a person has edited is left alone."""
@@ -58,9 +73,7 @@ class ImageFiles:
             if is_nifti(source):
                 versions[self._path(mask_format.name, ".nii.gz")] = mask_format.encode_volume(classes)
             for path, mask in versions.items():
-                if is_edited(path):
-                    self.kept_edits = True
-                else:
+                if not is_edited(path):
                     write_mask(mask, path, like=source)
             written[mask_format.name] = self.files[-len(versions) :]
         return written
@@ -71,10 +84,6 @@ class ImageFiles:
         picture = retina_picture(photograph, valid[None], max(side, _PIXELS_PER_SPAN))
         write_picture(Image.fromarray(picture), self._path("report/photograph", ".jpg"))
         return picture.shape
-
-    def read_photograph(self) -> np.ndarray:
-        """The report's copy, which is all that `measure` has to draw on."""
-        return read_image(self.output / "report" / "photograph" / f"{self.stem}.jpg")
 
     def write_layers(self, picture: np.ndarray, masks: Masks, measures: Mapping) -> None:
         """The overlay, and the report's layers. The last of `masks` is the valid region."""

@@ -1,51 +1,82 @@
-"""A small file for each finished image, which is how a run resumes and how several processes make one table."""
+"""A small file for each row of a study. No record holds an input's path, nor a name that its row does not show."""
 
-import hashlib
 import json
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from monai_uda import __version__
-from monai_uda.data import file_hash, write_atomically
-from monai_uda.data.header import overriding_cells
-from monai_uda.data.layouts import Sample
-from monai_uda.data.versions import migrate
-from monai_uda.results.migration import FORMAT_VERSION, RECORD_STEPS
+from monai_uda.data import write_atomically
+from monai_uda.results.identity import Source
+from monai_uda.results.stored_eye import StoredEye
+
+NOT_FINISHED = "not finished: run segment on it again"
+_DAMAGED = "this record is damaged: segment its photograph again, and remove this row"
+
+
+@dataclass
+class Record:
+    number: int
+    """Its place in the table."""
+    name: str
+    stem: str = ""
+    """The name of its files in each folder, without the suffix."""
+    photograph: str = ""
+    """The `digest` of its pixels, if they could be read."""
+    source: Source = field(default_factory=Source)
+    columns: dict[str, str] = field(default_factory=dict)
+    """The manifest's."""
+    row: dict[str, Any] = field(default_factory=lambda: {"status": NOT_FINISHED, "review": ""})
+    files: list[str] = field(default_factory=list)
+    eye: StoredEye | None = None
+    runs: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each model's masks, a fingerprint of every model of the run that made them, as one reads another's."""
+    unfinished: bool = False
+    """Its masks are being written, so a change in them may be no correction."""
+    former_stem: str = ""
+    """Its files are being moved from there."""
+
+    def brief(self) -> "Record":
+        """Without the results, so that a whole study fits in memory."""
+        status = {"status": self.row["status"]}
+        return Record(self.number, self.name, self.stem, self.photograph, self.source, self.columns, status)
+
+    def rename_files(self, renamed: dict[str, str]) -> None:
+        self.files = [renamed.get(file, file) for file in self.files]
+        self.row = {column: renamed.get(cell, cell) for column, cell in self.row.items()}
+        if eye := self.eye:
+            eye.columns = {column: renamed.get(file, file) for column, file in eye.columns.items()}
+            eye.mask_files = {name: [renamed.get(f, f) for f in files] for name, files in eye.mask_files.items()}
 
 
 class Records:
-    """Each image's row, with a hash of everything that went into it. No input's path is stored."""
+    """One file each, since processes on several machines write them at once."""
 
-    def __init__(self, output: Path, settings: Sequence[object] = ()) -> None:
-        self.output, self.folder, self.settings = output, output / ".records", settings
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
-    def save(self, sample: Sample, row: dict, files: list[str], eye: dict | None = None) -> None:
-        self.write(sample["stem"], {"fingerprint": self._fingerprint(sample), "row": row, "files": files, "eye": eye})
+    def __iter__(self) -> Iterator[Record]:
+        return map(self.read, sorted(int(path.stem) for path in self.folder.glob("*.json") if path.stem.isdecimal()))
 
-    def write(self, stem: str, record: dict) -> None:
-        with write_atomically(self._path(stem)) as partial:
-            partial.write_text(json.dumps(record | {"format_version": FORMAT_VERSION}), encoding="ascii")
-
-    def read(self, stem: str) -> dict:
-        return migrate(json.loads(self._path(stem).read_bytes()), RECORD_STEPS, self.output)
-
-    def find(self, stem: str) -> dict | None:
+    def read(self, number: int) -> Record:
         try:
-            return self.read(stem)
-        except (FileNotFoundError, ValueError):
-            return None
+            content = json.loads(self._path(number).read_bytes())
+        except ValueError:
+            name = f"{self.folder.name}/{self._path(number).name}"
+            return Record(number, name, row={"status": _DAMAGED, "review": ""})
+        eye = content["eye"] and StoredEye.from_json(content["eye"])
+        return Record(**content | {"source": Source(*content["source"]), "eye": eye})
 
-    def is_done(self, sample: Sample) -> bool:
-        if not (record := self.find(sample["stem"])):
-            return False
-        whole = record["row"]["status"] == "ok" and all((self.output / file).is_file() for file in record["files"])
-        return whole and record["fingerprint"] == self._fingerprint(sample)
+    def find(self, number: int) -> Record | None:
+        return self.read(number) if self._path(number).exists() else None
 
-    def _path(self, stem: str) -> Path:
-        return self.folder / f"{hashlib.sha256(os.fsencode(stem)).hexdigest()[:32]}.json"
+    def write(self, record: Record) -> None:
+        with write_atomically(self._path(record.number)) as partial:
+            content = vars(record) | {"eye": record.eye and record.eye.to_json()}
+            partial.write_text(json.dumps(content), encoding="ascii")
 
-    def _fingerprint(self, sample: Sample) -> str:
-        files = [file_hash(sample[key]) for key in ("image", "valid") if key in sample]
-        inputs = [__version__, self.settings, sample["name"], files, overriding_cells(sample.get("columns"))]
-        return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+    def delete(self, number: int) -> None:
+        self._path(number).unlink()
+
+    def _path(self, number: int) -> Path:
+        return self.folder / f"{number:06}.json"

@@ -1,6 +1,5 @@
 """From a photograph's masks, as the models or a grader left them, to its row."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from monai_uda.data.masks import VALID_REGION
 from monai_uda.errors import InputError
 from monai_uda.inferers import Eye
 from monai_uda.measures import Findings
+from monai_uda.results.identity import checksum
 from monai_uda.results.image_files import ImageFiles
 
 
@@ -21,16 +21,15 @@ from monai_uda.results.image_files import ImageFiles
 class StoredEye:
     """What is kept of an `Eye`, so that it can be measured again without its photograph or any model."""
 
-    name: str
     shape: Sequence[int]
     findings: Findings
     columns: dict[str, str]
     """The cells that name its files."""
     mask_files: dict[str, list[str]]
     model_checksums: dict[str, int]
-    drawn_on: int
-    """The checksum of the photograph that any corrected masks were drawn on."""
     measured_hashes: list[str] = field(default_factory=list)
+    stamps: list[str] = field(default_factory=list)
+    """The masks' sizes and times when they were last hashed, which spares a large study from reading them all."""
 
     def to_json(self) -> dict:
         return vars(self) | {"findings": self.findings.to_json()}
@@ -39,12 +38,18 @@ class StoredEye:
     def from_json(cls, content: dict) -> "StoredEye":
         return replace(cls(**content), findings=Findings.from_json(content["findings"]))
 
+    def was_touched(self, output: Path) -> bool:
+        """Since this was last asked."""
+        earlier, self.stamps = self.stamps, [_stamp(output / file) for file in self._files]
+        return earlier != self.stamps or not self.measured_hashes
+
     def has_changed(self, output: Path) -> bool:
         return self._hashes(output) != self.measured_hashes
 
     def measure(self, files: ImageFiles, formats: Sequence[MaskFormat], fresh: dict[str, np.ndarray]) -> dict[str, Any]:
         """The row, with its pictures redrawn. `fresh` holds masks that were just written, to spare reading them."""
-        output, row = files.output, {"image": self.name, "status": "ok", "review": ""}
+        output, row = files.output, {"status": "ok", "review": ""}
+        self.was_touched(output)
         self.measured_hashes = self._hashes(output)
         try:
             drawn = [f for f in (*formats, VALID_REGION) if f.name in self.mask_files]
@@ -54,7 +59,7 @@ class StoredEye:
             self.measured_hashes = []
             file = Path(error.path or output).relative_to(output).as_posix()
             return row | {"status": f"{file}: {error.reason}"} | self.columns
-        corrected = [f.name for f, found in classes if checksum(found) != self.model_checksums[f.name]]
+        corrected = [f.name for f, found in classes if checksum(found) != self.model_checksums.get(f.name)]
         masks = {region: np.zeros(self.shape, bool) for f in formats for region in f.regions}
         masks |= {region: mask for f, found in classes for region, mask in f.split(found).items()}
         eye = Eye(masks, self.findings, corrected=corrected)
@@ -74,8 +79,16 @@ class StoredEye:
         return first
 
     def _hashes(self, output: Path) -> list[str]:
-        return [file_hash(output / file) for files in self.mask_files.values() for file in files]
+        return [file_hash(output / file) for file in self._files]
+
+    @property
+    def _files(self) -> list[str]:
+        return [file for files in self.mask_files.values() for file in files]
 
 
-def checksum(classes: np.ndarray) -> int:
-    return zlib.crc32(np.ascontiguousarray(classes, np.uint8))  # type: ignore[arg-type]
+def _stamp(path: Path) -> str:
+    try:
+        stat = path.stat()
+    except OSError:
+        return ""
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"

@@ -1,22 +1,18 @@
-"""`results.csv` and `report.html`, from the records of a folder of results."""
+"""`results.csv` and `report.html`, from a study's records."""
 
-import json
 import logging
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from monai_uda.data import MaskFormat, file_hash, write_atomically, write_table
-from monai_uda.data.versions import migrate
-from monai_uda.errors import InputError
+from monai_uda.data import file_hash, write_atomically, write_table
+from monai_uda.reasons import Reason
 from monai_uda.report import write_results_page
-from monai_uda.results.image_files import ImageFiles, layer_names
-from monai_uda.results.migration import FORMAT_VERSION, INDEX_STEPS
-from monai_uda.results.records import Records
-from monai_uda.results.stored_eye import StoredEye
+from monai_uda.results.image_files import layer_names
+from monai_uda.results.records import NOT_FINISHED, Record
+from monai_uda.results.study import PAGE, TABLE, Study
 
-TABLE, PAGE = "results.csv", "report.html"
-_INDEX = Path(".records", "index.json")
 _FIRST_COLUMNS = (
     "image",
     "status",
@@ -32,58 +28,69 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Summary:
-    """The images of the last `segment` in a folder, in order, each with the manifest's columns for it."""
+class Rows:
+    """Rows of a study's table. Each is read from its record when it is needed, so that they take no memory."""
 
-    output: Path
-    formats: list[MaskFormat]
-    images: dict[str, dict[str, str]]
-    """By stem."""
+    study: Study
+    numbers: Sequence[int]
+    our_columns: Sequence[str]
+    duplicate_of: Mapping[int, str]
+    failures: Mapping[int, str] = field(default_factory=dict)
+    """Statuses that stand in for these records' rows."""
 
-    @classmethod
-    def read(cls, output: Path) -> "Summary":
-        if not (output / _INDEX).is_file():
-            advice = (
-                "run segment on it again, which keeps corrected masks"
-                if (output / TABLE).exists()
-                else "give the folder that segment wrote"
-            )
-            raise InputError(f"has no record of a finished run in {_INDEX.parent}: {advice}", output)
-        index = migrate(json.loads((output / _INDEX).read_bytes()), INDEX_STEPS, output)
-        return cls(output, [MaskFormat(**mask_format) for mask_format in index["formats"]], index["images"])
+    def __iter__(self) -> Iterator[dict]:
+        return (self.row_of(self.study.records.read(number)) for number in self.numbers)
 
-    def write(self) -> list[dict]:
-        """Measure again each image whose masks have changed, write the table and the page, and return the rows."""
-        rows, drawn = [], []
-        for stem in self.images:
-            record = self._up_to_date(stem)
-            rows.append(record["row"])
-            drawn.append({file.split("/")[1] for file in record["files"] if file.startswith("report/")})
-        ours = {*_FIRST_COLUMNS, *(column for row in rows for column in row)}
-        for row, columns in zip(rows, self.images.values(), strict=True):
-            row |= {f"manifest_{name}" if name in ours else name: value for name, value in columns.items()}
-        self._keep_an_edited_table()
-        write_table(self.output / TABLE, rows, _FIRST_COLUMNS)
-        write_results_page(self.output / PAGE, rows, list(self.images), layer_names(self.formats), drawn)
-        index = {"format_version": FORMAT_VERSION, "formats": [*map(asdict, self.formats)], "images": self.images}
-        with write_atomically(self.output / _INDEX) as partial:
-            partial.write_text(json.dumps(index | {"table": file_hash(self.output / TABLE)}), encoding="ascii")
-        return rows
+    def row_of(self, record: Record) -> dict:
+        failure = self.failures.get(record.number)
+        row = {"image": record.name} | ({"status": failure, "review": ""} if failure else record.row)
+        if original := self.duplicate_of.get(record.number):
+            row |= {"review": "; ".join(filter(None, [row["review"], Reason.DUPLICATE])), "duplicate_of": original}
+        return row | {f"manifest_{n}" if n in self.our_columns else n: cell for n, cell in record.columns.items()}
 
-    def _up_to_date(self, stem: str) -> dict:
-        records = Records(self.output)
-        record = records.read(stem)
-        if record["eye"] and (eye := StoredEye.from_json(record["eye"])).has_changed(self.output):
-            files = ImageFiles(self.output, stem)
-            record["row"] = eye.measure(files, self.formats, fresh={})
-            record |= {"eye": eye.to_json(), "files": list(dict.fromkeys(record["files"] + files.files))}
-            records.write(stem, record)
-        return record
 
-    def _keep_an_edited_table(self) -> None:
-        """A grader may have typed notes into it."""
-        table, index = self.output / TABLE, self.output / _INDEX
-        if table.exists() and index.exists() and file_hash(table) != json.loads(index.read_bytes())["table"]:
+def summarise(study: Study) -> Rows:
+    """Measure again each image whose masks have changed, and write the table and the page."""
+    numbers, ours, first_name, duplicate_of = [], dict.fromkeys(_FIRST_COLUMNS), dict[str, str](), {}
+    for record in study:
+        _bring_up_to_date(study, record)
+        numbers.append(record.number)
+        ours |= dict.fromkeys(record.row)
+        if record.photograph in first_name:
+            duplicate_of[record.number], ours["duplicate_of"] = first_name[record.photograph], None
+        elif record.photograph:
+            first_name[record.photograph] = record.name
+    rows = Rows(study, numbers, [*ours], duplicate_of)
+    _write_table(study, rows)
+    images = ((rows.row_of(record), record.stem, _layers(record)) for record in map(study.records.read, numbers))
+    write_results_page(study.folder / PAGE, images, layer_names([*study.formats.values()]))
+    return rows
+
+
+def _bring_up_to_date(study: Study, record: Record) -> None:
+    if not (eye := record.eye) or not eye.was_touched(study.folder):
+        return
+    if eye.has_changed(study.folder):
+        files = study.files_of(record.stem)
+        if record.unfinished:
+            record.row, eye.measured_hashes = {"status": NOT_FINISHED, "review": ""}, []
+        else:
+            record.row = eye.measure(files, study.formats_of(record), fresh={})
+        record.files = list(dict.fromkeys(record.files + files.files))
+    study.records.write(record)
+
+
+def _layers(record: Record) -> set[str]:
+    return {file.split("/")[1] for file in record.files if file.startswith("report/")}
+
+
+def _write_table(study: Study, rows: Rows) -> None:
+    table: Path = study.folder / TABLE
+    with write_atomically(table) as partial:
+        write_table(partial, rows, rows.our_columns)
+        if table.exists() and file_hash(table) not in study.table_hashes:  # a grader may have typed notes into it
             kept = next(path for n in count(1) if not (path := table.with_name(f"results-edited-{n}.csv")).exists())
             table.rename(kept)
             logger.warning("%s had been edited, so it is kept as %s", TABLE, kept.name)
+        study.table_hashes = [file_hash(table), file_hash(partial)]  # a kill may leave either
+        study.save()

@@ -5,7 +5,7 @@ from monai_uda.workflows.adaptation import adapt
 from monai_uda.workflows.analysis import analyse
 from monai_uda.workflows.benchmarking import benchmark
 from monai_uda.workflows.evaluation import evaluate
-from monai_uda.workflows.measuring import measure
+from monai_uda.workflows.measuring import measure, remove
 from monai_uda.workflows.running import fingerprint, hash_weights, launch, own_folder, running_config
 from monai_uda.workflows.segmentation import load_pipeline, segment
 from monai_uda.workflows.training import train
@@ -22,6 +22,7 @@ __all__ = [
     "load_pipeline",
     "measure",
     "own_folder",
+    "remove",
     "running_config",
     "segment",
     "train",

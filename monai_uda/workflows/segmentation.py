@@ -10,6 +10,7 @@ from monai_uda.bundle import read_config, read_configs
 from monai_uda.data.configs import Overlays
 from monai_uda.data.layouts import Folders, as_paths
 from monai_uda.inferers import Pipeline
+from monai_uda.results import Rows
 from monai_uda.shipped import MODELS, find_bundle
 from monai_uda.workflows.running import CONFIGS, build, run
 
@@ -36,9 +37,10 @@ def segment(
     config: Overlays = None,
     **overrides: Any,
 ) -> list[dict]:
-    """Write masks, overlays, `results.csv` and `report.html` to `output`, and return the table's rows.
+    """Add the inputs to the study in `output`, with masks, overlays, `results.csv` and `report.html`.
 
-    An image that cannot be segmented has the reason as its `status`, and the others go on.
+    Returns the table's rows for these inputs. An image that cannot be segmented has the reason as its `status`, and
+    the others go on.
 
     Args:
         inputs: photographs, and folders of them.
@@ -47,6 +49,10 @@ def segment(
         overrides: keys of that file, such as `device`, `scale`, `valid_dir`, `manifest`, `min_quality` and
             `save_probabilities`.
     """
+    return list(segment_lazily(inputs, output, models, config, overrides))
+
+
+def segment_lazily(inputs: Folders, output: str | Path, models: Models, config: Overlays, overrides: dict) -> Rows:
     places = {"dataset_dir": as_paths(inputs), "output_dir": Path(output)}
     first, *others = read_configs(find_bundles(models), CONFIGS["inference"], config, places | overrides)
     # One engine runs every bundle's pipeline, so that each photograph is read once and gets one row.

@@ -98,10 +98,10 @@ for (const heading of all("th")) {
     list();
   };
 }
-for (const box of all("[data-layer]")) box.onchange = showLayers;
+for (const box of all("[data-layer]")) box.onchange = () => chosen && showLayers();
 $("#search").oninput = $("#only-noted").onchange = list;
 $("#previous").onclick = () => showPage(first - PAGE);
 $("#next").onclick = () => showPage(first + PAGE);
 
 list();
-choose(listed.slice(0, PAGE).find((image) => !image.failed) ?? images[0]);
+if (images.length) choose(listed.slice(0, PAGE).find((image) => !image.failed) ?? images[0]);
