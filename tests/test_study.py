@@ -103,6 +103,14 @@ def test_the_same_photograph_twice_is_said_to_be_a_duplicate(study, name):
     assert table(study)[-1]["review"] == ""
 
 
+def test_one_photograph_filed_under_two_patients_keeps_both_rows():
+    segment("march", "study", manifest("file,age\n0001.png,17\n"))
+    segment(shutil.copytree("march", "laptop"), "study", manifest("file,age\n0001.png,71\n"))  # a slip, mended
+    segment(save(picture(0), Path("may/0001.png")), "study", manifest("file,age\n0001.png,41\n"))
+    found = [(row["age"], row["duplicate_of"]) for row in table(Path("study"))]
+    assert found == [("71", ""), ("", ""), ("41", "0001.png")]
+
+
 def test_remove_deletes_all_of_an_image_but_no_correction_unasked(study):
     segment("april", study)
     before = contents(study)

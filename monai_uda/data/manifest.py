@@ -68,7 +68,7 @@ def _read(path: Path) -> tuple[list[str], dict[int, Row]]:
     """The column of files, and the rest of each row by its line's number."""
     if not path.is_file():
         raise InputError("no such manifest", path)
-    lines = read_spreadsheet(path, lambda cells: any(_letters(cell) in _FILE_COLUMNS for cell in cells))
+    lines = read_spreadsheet(path, lambda cells: any(_standard(cell) in _FILE_COLUMNS for cell in cells))
     if len(lines) < 2:
         raise InputError("has no rows" if lines else "has no header with a column named file", path)
     header = _understand(lines[0][1], path)
@@ -87,7 +87,7 @@ def _read(path: Path) -> tuple[list[str], dict[int, Row]]:
 
 def _understand(headings: list[str], path: Path) -> list[str]:
     """Ours under their standard names. One that may mean pseudonyms is never taken for an ordinary column."""
-    header = [_letters(name) if _letters(name) in (*_FILE_COLUMNS, "pseudonym") else name for name in headings]
+    header = [_standard(name) for name in headings]
     if "pseudonym" not in header:
         header = ["pseudonym" if _PSEUDONYM.fullmatch(_letters(name)) else name for name in header]
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
@@ -111,6 +111,11 @@ def _without_names(rows: dict[int, Row], files: list[str]) -> dict[int, Row]:
     if left_out:
         logger.warning("Leaving out the manifest's columns that hold real names: %s", ", ".join(sorted(left_out)))
     return {line: {name: cell for name, cell in row.items() if name not in left_out} for line, row in rows.items()}
+
+
+def _standard(heading: str) -> str:
+    plain = re.sub(r"[\s_-]", "", heading.casefold())
+    return plain if plain in (*_FILE_COLUMNS, "pseudonym") else heading
 
 
 def _words(heading: str) -> list[str]:

@@ -10,7 +10,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import openpyxl
 from charset_normalizer import from_bytes
 
 from monai_uda.data.file_kinds import SUFFIXES
@@ -65,6 +64,8 @@ def _read_csv(text: str, delimiter: str) -> tuple[Lines, int | None]:
 
 def _read_workbook(path: Path) -> dict[str, Lines]:
     """The visible sheets. A merged cell's text stands in each of its rows."""
+    import openpyxl  # slow to import, and few commands need it
+
     try:
         with warnings.catch_warnings(action="ignore"):
             merged = {sheet.title: sheet.merged_cells.ranges for sheet in openpyxl.load_workbook(path).worksheets}

@@ -66,7 +66,7 @@ def match(study: Study, arrivals: Sequence[Arrival], records: Sequence[Record]) 
                 arrival.record = candidates.pop(record.number)
 
     pair(lambda a, r: a.source.file_id == r.source.file_id and a.is_called(r.name))
-    pair(lambda a, r: a.is_called(r.name))
+    pair(lambda a, r: a.is_called(r.name) and (study.pseudonymised or agree(a.sample.get("columns", {}), r.columns)))
     pair(lambda a, r: a.source.file_id == r.source.file_id)
     # A folder is also known by the photographs that are still in it. Format 1 kept no folder.
     folders = {(a.source.folder_id, a.record.source.folder_id) for a in arrivals if a.record}
@@ -75,6 +75,7 @@ def match(study: Study, arrivals: Sequence[Arrival], records: Sequence[Record]) 
     def was_here(arrival: Arrival, record: Record) -> bool:
         return (arrival.source.folder_id, record.source.folder_id) in folders
 
+    pair(lambda a, r: a.is_called(r.name) and was_here(a, r))
     if not study.pseudonymised:
         pair(lambda a, r: was_here(a, r) and agree(a.sample.get("columns", {}), r.columns))
     # A file that could not be read may have been mended.
