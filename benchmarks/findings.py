@@ -22,7 +22,7 @@ from monai_uda.data.layouts import Sample
 from monai_uda.data.threads import ahead
 from monai_uda.metrics import dice
 from monai_uda.transforms import FieldOfView
-from monai_uda.transforms.view import thumbnail
+from monai_uda.transforms.crop import thumbnail
 from training.survey import list_other_pictures
 from training.uwf import draw_outline
 

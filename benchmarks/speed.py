@@ -66,7 +66,9 @@ def share_of_peak(pipeline: Pipeline, path: Path) -> tuple[float, float]:
     data = pipeline.prepare({"image": path})
     assert isinstance(pipeline.inferer, FastWindowInferer)
     with FlopCounterMode(display=False) as counter:
-        replace(pipeline, inferer=FastWindowInferer(pipeline.inferer.window, accelerated=False)).infer(data)
+        replace(pipeline, inferer=FastWindowInferer(pipeline.inferer.window, accelerated=False, skip_zeros=True)).infer(
+            data
+        )
     matrix = torch.randn(2048, 2048)
     best = min(seconds(lambda: matrix @ matrix) for _ in range(5))
     return counter.get_total_flops() / seconds(lambda: pipeline.infer(data)) / 1e9, 2 * 2048**3 / best / 1e9

@@ -15,7 +15,7 @@ from monai_uda.data import list_labelled
 from monai_uda.metrics import dice
 from monai_uda.shipped import find_bundle
 from monai_uda.transforms import FieldOfViewd, LoadFundus
-from monai_uda.transforms.view import thumbnail
+from monai_uda.transforms.crop import thumbnail
 from monai_uda.workflows import load_pipeline
 from training.uwf import draw_outline, list_uwf
 

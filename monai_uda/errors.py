@@ -45,7 +45,7 @@ def unwrapped() -> Iterator[None]:
 
 
 @contextmanager
-def blaming(path: str | Path | None) -> Iterator[None]:
+def naming_file(path: str | Path | None) -> Iterator[None]:
     """Name this file in any `InputError` that names none: transforms see pixels, and not where they came from."""
     try:
         with unwrapped():

@@ -33,15 +33,20 @@ def segmented(photograph, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def vessel_set(segmented, tmp_path_factory):
-    return fundus.write_set(tmp_path_factory.mktemp("Mrs Smith"), segmented[0] / segmented[1]["vessels_mask"])
+def vessel_set(tmp_path_factory):
+    return fundus.write_set(tmp_path_factory.mktemp("Mrs Smith"), fundus.REFERENCE / "vessels.png")
 
 
 @pytest.fixture(scope="session")
-def disc_set(segmented, tmp_path_factory):
-    return fundus.write_set(tmp_path_factory.mktemp("Mrs Jones"), segmented[0] / segmented[1]["disc_cup_mask"])
+def disc_set(tmp_path_factory):
+    return fundus.write_set(tmp_path_factory.mktemp("Mrs Jones"), fundus.REFERENCE / "disc_cup.png")
 
 
 @pytest.fixture(scope="session")
-def artery_vein_set(segmented, tmp_path_factory):
-    return fundus.write_set(tmp_path_factory.mktemp("Mrs Brown"), segmented[0] / segmented[1]["artery_vein_mask"])
+def artery_vein_set(tmp_path_factory):
+    return fundus.write_set(tmp_path_factory.mktemp("Mrs Brown"), fundus.REFERENCE / "artery_vein.png")
+
+
+@pytest.fixture(scope="session")
+def sets(vessel_set, disc_set, artery_vein_set):
+    return {"vessels": vessel_set, "disc-cup": disc_set, "artery-vein": artery_vein_set}

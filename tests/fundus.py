@@ -4,11 +4,14 @@ import csv
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import skimage.data
 from PIL import Image
 
+REFERENCE = Path(__file__).parent.resolve() / "reference"
+"""Masks of `retina()`, model-labelled by release 0.1.0. They are frozen, so they do not follow today's models."""
 TINY = {"epochs": 2, "epoch_length": 2, "batch_size": 2}
 
 
@@ -29,7 +32,7 @@ def load(path):
 
 
 def write_set(folder, mask_path, count=3):
-    """Mirror images of the retina, model-labelled by the same mirror images of its mask."""
+    """Mirror images of the retina, each with the same mirror image of a mask."""
     for index, flip in enumerate([np.asarray, np.fliplr, np.flipud][:count]):
         save(flip(retina()), folder / "images" / f"patient{index}.png")
         save(flip(load(mask_path)), folder / "labels" / f"patient{index}.png")

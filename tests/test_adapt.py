@@ -15,7 +15,7 @@ from monai_uda.methods import Method
 from monai_uda.networks import save_weights
 from monai_uda.shipped import find_bundle
 from monai_uda.workflows import load_pipeline
-from tests.fundus import dice, load, retina, save
+from tests.fundus import REFERENCE, dice, load, retina, save
 from tests.test_bundles import bundle_run, config
 from tests.test_methods import toy_set, trained
 from tests.test_train import at_step, metadata
@@ -53,8 +53,9 @@ def adapted(too_wide, camera, tmp_path_factory):
     return bundle, monai_uda.adapt(too_wide, camera, bundle, epochs=1)
 
 
-def test_adapting_without_labels_brings_a_noisy_cameras_masks_nearer_the_clean_ones(too_wide, adapted, segmented):
-    (bundle, verdict), clean = adapted, load(segmented[0] / segmented[1]["vessels_mask"])
+def test_adapting_without_labels_narrows_a_model_that_draws_too_wide(too_wide, adapted):
+    """It shows that the loop and the guard can mend a known fault, and nothing about a gain for the shipped model."""
+    (bundle, verdict), clean = adapted, load(REFERENCE / "vessels.png")
     unseen = photograph_with("noise", retina(), seed=99)
     before, after = (dice(monai_uda.analyse(unseen, model).masks["vessels"], clean) for model in (too_wide, bundle))
     assert verdict.accepted
@@ -84,8 +85,8 @@ def test_a_run_that_does_harm_keeps_the_old_weights_and_says_so(camera, tmp_path
     assert weights_file(tmp_path / "bundle") == weights_file(SHIPPED)
 
 
-def test_one_corrected_mask_teaches_the_annotators_cup_size(segmented, tmp_path):
-    mask = load(segmented[0] / segmented[1]["disc_cup_mask"]).copy()
+def test_one_corrected_mask_teaches_the_annotators_cup_size(tmp_path):
+    mask = load(REFERENCE / "disc_cup.png").copy()
     mask[(cv2.dilate(np.uint8(mask == 0), np.ones((13, 13))) > 0) & (mask < 255)] = 0
     save(retina(), tmp_path / "set/images/a.png"), save(mask, tmp_path / "set/labels/a.png")
     verdict = monai_uda.adapt("disc-cup", None, tmp_path / "bundle", labelled=tmp_path / "set", epochs=1)

@@ -5,7 +5,7 @@ import monai_uda
 from monai_uda import InputError
 from monai_uda.data import read_artery_vein_label
 from monai_uda.metrics import count_classes, score_arteries_and_veins
-from monai_uda.transforms import AppendVesselsd, FieldOfViewd, GreenAndRedd, View
+from monai_uda.transforms import AppendVesselsd, Crop, FieldOfViewd, GreenAndRedd
 from monai_uda.transforms.trees import decide_trees
 from tests.drawings import line
 from tests.fundus import dice, load, retina, save
@@ -70,7 +70,7 @@ def test_a_label_teaches_the_class_and_never_the_width():
     vessels, label = np.zeros((1, 60, 20), np.uint8), np.zeros((2, 60, 20), np.float32)
     vessels[:, [10, 11, 30, 31, 32, 50]] = 1
     label[0, 5:17], label[1, 31] = 1, 1  # too wide, too narrow, and the third not drawn
-    sample = {"image": label * 0, "label": label, "vessels": vessels, "view": View.whole((60, 20), (60, 20))}
+    sample = {"image": label * 0, "label": label, "vessels": vessels, "crop": Crop.whole((60, 20), (60, 20))}
     expected = np.zeros((2, 60))
     expected[0, 10:12], expected[1, 30:33], expected[:, 50] = 1, 1, -1
     np.testing.assert_allclose(AppendVesselsd()(sample)["label"][..., 10], expected, atol=1e-6)
@@ -109,6 +109,12 @@ def test_a_photograph_with_overexposed_red_is_not_taken_for_grey():
 
 def test_adapt_takes_corrected_masks_and_writes_a_bundle_that_scores(artery_vein_set, tmp_path):
     verdict = monai_uda.adapt("artery-vein", None, tmp_path / "new", labelled=artery_vein_set, epochs=1, epoch_length=1)
-    assert next(check.before for check in verdict.checks if check.name == "fit") > 0.9
+    overlaps = []
+    for image in (artery_vein_set / "images").iterdir():
+        masks, label = monai_uda.analyse(image, "artery-vein").masks, load(artery_vein_set / "labels" / image.name) > 0
+        overlaps += [
+            dice(masks[kind], label[..., colour] | label[..., 1]) for kind, colour in (("artery", 0), ("vein", 2))
+        ]
+    assert next(check.before for check in verdict.checks if check.name == "fit") == pytest.approx(np.mean(overlaps))
     assert "Vein width" in verdict.page.read_text(encoding="utf-8")
     assert monai_uda.evaluate(tmp_path / "new", artery_vein_set)["artery_f1"] > 0.85

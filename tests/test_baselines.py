@@ -21,7 +21,7 @@ from monai_uda.methods import (
     Method,
     TransferNormalisation,
 )
-from monai_uda.networks import DomainNorm, TransferNorm, UNet, fold_normalisation, initialise
+from monai_uda.networks import DomainNorm, TransNorm, UNet, fold_normalisation, initialise
 from tests.test_methods import toy_dice, toy_set, toy_step, trained
 
 
@@ -145,7 +145,7 @@ def test_methods_join_with_a_plus_unless_their_normalisations_clash():
 def test_an_anchor_keeps_its_share_of_a_real_difference_between_the_domains(anchor, expected):
     """A target with less vessel has a lower mean. Normalising it by its own statistics invents the missing vessel."""
     norm, source = (
-        TransferNorm(1, anchor=anchor, momentum=1),
+        TransNorm(1, anchor=anchor, momentum=1),
         torch.tensor([-1.0, 1.0]).repeat(5000).view(1, 1, 100, -1),
     )
     assert norm(torch.cat([source, source - 4]))[1].mean().item() == pytest.approx(-2 * expected, abs=1e-2)

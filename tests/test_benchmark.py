@@ -1,6 +1,7 @@
 import json
 import logging
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from monai_uda.grid import markdown_tables, read_grids, read_record, write_recor
 from monai_uda.methods import Method
 from monai_uda.shipped import find_bundle, overlay_names
 from monai_uda.workflows import benchmarking
-from tests.fundus import load, retina, save
+from tests.fundus import REFERENCE, load, retina, save
 
 QUICK = {"epochs": 1, "epoch_length": 60, "batch_size": 2, "scale": 0.25}
 
@@ -51,8 +52,9 @@ def write_grid(folder, **changes):
 
 @pytest.fixture
 def data(vessel_set, tmp_path):
-    for name in "AB":
-        (tmp_path / name).symlink_to(vessel_set)
+    (tmp_path / "A").symlink_to(vessel_set)
+    for file in vessel_set.glob("*/*"):
+        save(load(file)[8:], tmp_path / "B" / file.relative_to(vessel_set))
     return tmp_path
 
 
@@ -121,6 +123,17 @@ def test_only_a_ceiling_learns_from_the_targets_labels_and_never_from_those_it_i
     assert ceiling.setting("split") == "fit"
 
 
+def test_no_row_is_scored_on_images_whose_labels_it_learned(data):
+    shutil.copytree(data / "A", data / "copy")
+    tasks, rows = [{"source": "A", "target": name} for name in ("B", "copy")], [{"name": "Ceiling", "ceiling": True}]
+    on_its_own_set = monai_uda.benchmark(write_grid(data, rows=rows), data / "out", data=data)
+    on_a_copy = monai_uda.benchmark(write_grid(data, tasks=tasks[1:]), data / "out", data=data)
+    for record in on_its_own_set + on_a_copy:
+        assert (record["metrics"], "scored on 3 images whose labels it learns" in record["reason"]) == ({}, True)
+    (split,) = monai_uda.benchmark(write_grid(data, rows=rows, scored_split="validation"), data / "out", data=data)
+    assert (split["training"]["source"][0]["images"], split["metrics"]["images"]) == (2, 1)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -138,16 +151,16 @@ def test_a_mistake_in_a_grid_is_named(tmp_path, changes, message):
         read_grids(write_grid(tmp_path, **changes))
 
 
-def test_the_full_size_grid_runs_on_prime_fp20s_layout(segmented, tmp_path):
-    small, label = retina()[::8, ::8], load(segmented[0] / segmented[1]["vessels_mask"])[::8, ::8]
+def test_the_full_size_grid_runs_on_prime_fp20s_layout(tmp_path):
+    small, label = retina()[::8, ::8], load(REFERENCE / "vessels.png")[::8, ::8]
     for number in ("01", "11"):
         save(small, tmp_path / f"PRIME-FP20/Images_FP_PRIME-FP20/ImgFP{number}_PRIME-FP20.tif")
         save(label > 0, tmp_path / f"PRIME-FP20/Labels_FP_PRIME-FP20/LabelFP{number}_PRIME-FP20.png")
         save(small[..., 0] > 30, tmp_path / f"PRIME-FP20/Masks_FP_PRIME-FP20/MaskFP{number}_PRIME-FP20.png")
     save(small, tmp_path / "DRIVE/images/a.png"), save(label, tmp_path / "DRIVE/labels/a.png")
     records = monai_uda.benchmark("prime-fp20", tmp_path / "out", data=tmp_path, epochs=1, epoch_length=1, batch_size=2)
-    from_drive, from_stare = records[:7], records[7:]
-    assert [record["metrics"]["images"] for record in from_drive] == [1] * 7
+    from_drive, from_stare = records[:8], records[8:]
+    assert [record["metrics"]["images"] for record in from_drive] == [1] * 8
     assert from_drive[-1]["training"]["target"] == [{"set": "PRIME-FP20", "images": 1}]
     assert {record["reason"][:18] for record in from_stare} == {"STARE: no such set"}
 

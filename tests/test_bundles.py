@@ -8,6 +8,8 @@ import onnxruntime
 import pytest
 import torch
 
+import monai_uda
+from bundle_source.build import files_of
 from monai_uda.bundle import read_config
 from monai_uda.shipped import MODELS, find_bundle
 from tests.fundus import load, python
@@ -58,12 +60,17 @@ def test_the_shipped_recipe_and_inference_describe_the_same_model(bundle):
     train, inference = read_config(bundle, ["train.json"], recipe, {}).get(), config(bundle, "inference")
     del train["bundle_root"]
     differing = {key for key in train.keys() & inference.keys() if train[key] != inference[key]}
-    assert differing == {"network", "norm", "output_dir", "refuse_other_pictures", "run"}
+    assert differing == {"engine", "network", "norm", "output_dir", "refuse_other_pictures", "run"}
 
 
-def test_the_bundles_own_method_is_the_overlay_of_that_name(bundle):
-    own = config(bundle, "train")["paper_method"]
-    assert own == json.loads((bundle.parents[1] / "configs" / "methods" / f"{own['name']}.json").read_bytes())["method"]
+@pytest.mark.parametrize("model", MODELS)
+def test_a_bundle_is_what_its_source_builds(model):
+    assert [path.name for path, content in files_of(model).items() if path.read_bytes() != content] == []
+
+
+def test_the_engine_that_a_config_names_is_the_one_that_runs(photograph, tmp_path):
+    stand_in = {"_target_": "unittest.mock.Mock", "run": {"_target_": "unittest.mock.Mock", "return_value": ["ran"]}}
+    assert monai_uda.segment(photograph, tmp_path, "vessels", engine=stand_in) == ["ran"]
 
 
 def test_weights_files_stay_small(bundle):

@@ -5,14 +5,15 @@ from pathlib import Path
 import pytest
 import torch
 
+import monai_uda
 from monai_uda.shipped import overlay_names
-from tests.fundus import python, read_table, write_set
+from tests.fundus import REFERENCE, python, read_table, write_set
 
 
 @pytest.fixture(scope="module")
-def output(segmented, disc_set, tmp_path_factory):
+def output(disc_set, tmp_path_factory):
     output = tmp_path_factory.mktemp("distributed")
-    source = write_set(output / "source", segmented[0] / segmented[1]["vessels_mask"], count=1)
+    source = write_set(output / "source", REFERENCE / "vessels.png", count=1)
     torchrun = [
         "-m",
         "torch.distributed.run",
@@ -44,4 +45,4 @@ def test_processes_share_a_folder_and_write_one_table(output, folder, count):
 
 def test_a_process_with_no_image_to_score_holds_nobody_up(output):
     (row,) = read_table(output / "scores" / "per_image.csv")
-    assert float(row["f1"]) > 0.999
+    assert float(row["f1"]) == pytest.approx(monai_uda.evaluate("vessels", output / "source")["f1"], abs=1e-4)

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 
 import monai_uda
 from monai_uda import InputError
-from tests.fundus import load, read_table, retina, save
+from tests.fundus import dice, load, read_table, retina, save
 
 
 def test_evaluate_scores_the_masks_that_segment_writes(segmented, tmp_path):
@@ -28,7 +28,12 @@ def test_disc_and_cup_scores_come_with_a_bland_altman_plot(disc_set, tmp_path):
     scores = monai_uda.evaluate("disc-cup", disc_set, tmp_path)
     assert (scores["images"], scores["discs_missed"]) == (3, 0)
     first = read_table(tmp_path / "per_image.csv")[0]
-    assert (first["disc_dice"], first["cup_dice"], first["cdr_error"]) == ("1.0", "1.0", "0.0")
+    found, label = monai_uda.analyse(retina(), "disc-cup").masks, load(disc_set / "labels/patient0.png")
+    ratios = [
+        cup.any(1).sum() / disc.any(1).sum() for disc, cup in ((found["disc"], found["cup"]), (label < 255, label == 0))
+    ]
+    expected = dice(found["disc"], label < 255), dice(found["cup"], label == 0), abs(ratios[0] - ratios[1])
+    assert [float(first[name]) for name in ("disc_dice", "cup_dice", "cdr_error")] == pytest.approx(expected, abs=1e-4)
     assert load(tmp_path / "bland_altman.png").std() > 0
 
 

@@ -42,7 +42,7 @@ def test_nothing_is_computed_outside_the_valid_region():
     network, images, seen = warmed_up(), torch.zeros(1, 1, 1001, 1003), []
     images[..., 400:500, 600:700] = 1
     network.register_forward_hook(lambda _, inputs, output: seen.append(inputs[0].numel()))
-    logits = FastWindowInferer(accelerated=False)(images, network)
+    logits = FastWindowInferer(accelerated=False, skip_zeros=True)(images, network)
     assert sum(seen) < 220**2
     assert logits.shape == (1, 2, 1001, 1003)
     assert (logits[..., :300, :] == BACKGROUND).all()

@@ -21,7 +21,7 @@ from monai_uda.transforms.augment import smooth_noise
 def toy_set(offset=0.0, gain=1.0, labelled=True):
     image = smooth_noise(np.random.RandomState(0), (128, 128), 8)[None]
     sample = {"image": gain * image + offset} | ({"label": np.float32(image > 0.5)} if labelled else {})
-    return PatchDataset([{"image": "toy"}], lambda _: sample, Compose([RandPatchd(32)]))
+    return PatchDataset([{"image": "toy"}], lambda _: sample, Compose([RandPatchd(size=32)]))
 
 
 def toy_trainer(method, steps=40, target=None, **arguments):
@@ -109,12 +109,13 @@ def test_the_entropy_adversary_sees_entropy_maps():
 def test_the_teacher_is_a_moving_average_and_is_what_gets_saved():
     network, method = UNet(1, 1, (8, 8)), MeanTeacher(decay=0.9)
     method.prepare(network)
-    before = network.head.bias.detach().clone()
-    network.head.bias.data += 1
-    method.after_step(toy_step(network, number=1000))
-    torch.testing.assert_close(method.teacher.head.bias, before + 0.1)
+    for number in range(1, 12):  # past the first ten updates, which are a plain mean
+        before = method.teacher.module.head.bias.clone()
+        network.head.bias.data += number == 11
+        method.after_step(toy_step(network, number))
+    torch.testing.assert_close(method.teacher.module.head.bias, before + 0.1)
     trainer = trained(Combination("both", [MeanTeacher(), Adversary("decoder", 0.01)]), steps=3)
-    assert trainer.trained is trainer.method.parts[0].teacher
+    assert trainer.trained is trainer.method.parts[0].teacher.module
     assert set(trainer.state.output) > {"consistency/encoder", "consistency/decoder", "adversarial/decoder"}
 
 
@@ -135,7 +136,7 @@ def test_self_training_while_adapting_moves_only_the_students_weights():
     before, target = deepcopy(network.state_dict()), toy_set(gain=0.5, labelled=False)
     trainer = Trainer(network, Muon(network, lr=0.003), RegionLoss(), None, 1, 5, 4, target, method, device="cpu")
     trainer.run()
-    torch.testing.assert_close(method.teacher.state_dict(), before, atol=0, rtol=0)
+    torch.testing.assert_close(method.teacher.module.state_dict(), before, atol=0, rtol=0)
     moved = {name for name, tensor in trainer.trained.state_dict().items() if not torch.equal(tensor, before[name])}
     assert moved == {name for name, _ in network.named_parameters()}
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from monai_uda import InputError
 from monai_uda.engines.muon import orthogonalise
-from monai_uda.networks import Discriminator, TransferNorm, UNet, fold_normalisation, load_weights, save_weights
+from monai_uda.networks import DCGANDiscriminator, TransNorm, UNet, fold_normalisation, load_weights, save_weights
 
 
 def warmed_up(**arguments):
@@ -25,7 +25,7 @@ def warmed_up(**arguments):
 def test_folding_removes_the_norms_and_changes_nothing(norm):
     network, images = warmed_up(norm=norm), torch.randn(1, 1, 32, 40)
     folded = fold_normalisation(network)
-    assert not any(isinstance(module, torch.nn.BatchNorm2d | TransferNorm) for module in folded.modules())
+    assert not any(isinstance(module, torch.nn.BatchNorm2d | TransNorm) for module in folded.modules())
     torch.testing.assert_close(folded(images), network(images), atol=1e-4, rtol=1e-4)
 
 
@@ -44,8 +44,8 @@ def test_a_transfer_norm_network_exports_to_torchscript():
 
 
 def test_the_discriminator_gives_a_verdict_for_each_patch():
-    assert Discriminator(1)(torch.rand(2, 1, 64, 64)).shape == (2, 1, 4, 4)
-    assert Discriminator(9, downsample=False)(torch.rand(2, 9, 4, 4)).shape == (2, 1, 4, 4)
+    assert DCGANDiscriminator(1)(torch.rand(2, 1, 64, 64)).shape == (2, 1, 4, 4)
+    assert DCGANDiscriminator(9, downsample=False)(torch.rand(2, 9, 4, 4)).shape == (2, 1, 4, 4)
 
 
 def test_weights_load_strictly(tmp_path):

@@ -1,4 +1,7 @@
-"""The shipped models on public data. The floors lie a little under the figures in the docs."""
+"""The shipped models on public data. The floors lie a little under the figures in the docs.
+
+They catch a fall from today's weights, and are no targets: CHASE_DB1 scores 0.798, short of the 0.80 that was aimed at.
+"""
 
 import numpy as np
 import pytest

@@ -4,8 +4,10 @@ import hashlib
 import json
 import shutil
 import tarfile
+from copy import deepcopy
 from pathlib import Path
 
+import monai.bundle
 import numpy as np
 import pytest
 import torch
@@ -15,15 +17,17 @@ from monai_uda import InputError
 from monai_uda.grid import read_grids, read_record
 from tests.fundus import dice, load, read_table, save
 from tests.stored.make import MASKS, TINY
-from tests.test_bundles import bundle_run
+from tests.test_bundles import bundle_run, files
 from tests.test_train import at_step, metadata
 from tests.toy_study import killed_after
 
 
 @pytest.fixture
 def stored(tmp_path):
-    with tarfile.open(Path(__file__).parent / "stored" / "format_1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    for name in ("format_1.tar.xz", "format_1_papers.tar.xz"):
+        with tarfile.open(Path(__file__).parent / "stored" / name) as archive:
+            archive.extractall(tmp_path, filter="data")
+    shutil.copy(tmp_path / "bundles/vessels/models/survey.pt", tmp_path / "bundles/feng/models")
     return tmp_path
 
 
@@ -36,7 +40,7 @@ def drawn(path):
     return (mask != mask[0, 0]).reshape(*mask.shape[:2], -1).any(2)
 
 
-@pytest.mark.parametrize("name", [*MASKS, "adapted"])
+@pytest.mark.parametrize("name", [*MASKS, "adapted", "feng"])
 def test_a_bundle_gives_the_masks_that_it_gave_and_is_left_as_it_was(stored, name):
     bundle, before = stored / "bundles" / name, contents(stored / "bundles")
     (row,) = monai_uda.segment(stored / "photographs/a.jpg", stored / "out", bundle)
@@ -75,6 +79,22 @@ def test_a_checkpoint_resumes_and_still_refuses_other_settings(stored, monkeypat
     at_step(monkeypatch, 3, lambda trainer: resumed.update(head=trainer.network.head.weight.detach().cpu().clone()))
     assert metadata(train())["training"]["steps"] == 4
     torch.testing.assert_close(resumed["head"], saved["head.weight"])
+
+
+def test_a_checkpoint_with_a_teacher_and_renamed_transforms_resumes(stored, monkeypatch):
+    saved, resumed = torch.load(stored / "killed/teacher/checkpoint.pt")["trainer"]["method"], {}
+    at_step(monkeypatch, 1, pytest.fail)
+    at_step(monkeypatch, 3, lambda trainer: resumed.update(deepcopy(trainer.method.parts[0].teacher.state_dict())))
+    labelled, settings = stored / "sets/vessels", TINY | {"epoch_length": 2, "method": "mean-teacher"}
+    monai_uda.train("vessels", labelled, stored / "killed/teacher", target=labelled, config="feng2021-data", **settings)
+    torch.testing.assert_close(resumed["module.head.weight"].cpu(), saved["submodules.0.teacher.head.weight"])
+    assert resumed["n_averaged"] == 2
+
+
+def test_monais_own_tools_still_export_a_stored_bundle(stored):
+    bundle = stored / "bundles/feng"
+    monai.bundle.ckpt_export("network_def", stored / "model.ts", str(bundle / "models/model.pt"), **files(bundle))
+    assert torch.jit.load(stored / "model.ts")(torch.rand(1, 1, 32, 32)).shape == (1, 1, 32, 32)
 
 
 def test_results_are_measured_again_with_every_cell_kept(stored):

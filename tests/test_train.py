@@ -23,11 +23,6 @@ def metadata(bundle):
     return json.loads((bundle / "configs" / "metadata.json").read_bytes())
 
 
-@pytest.fixture(scope="module")
-def sets(vessel_set, disc_set, artery_vein_set):
-    return {"vessels": vessel_set, "disc-cup": disc_set, "artery-vein": artery_vein_set}
-
-
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("method", overlay_names("methods"))
 def test_every_method_trains_every_task_into_a_bundle_that_runs(sets, tmp_path, model, method):
@@ -44,6 +39,23 @@ def test_a_papers_recipe_travels_with_the_bundle(sets, photograph, tmp_path, mod
     assert row["status"] == "ok"
     assert row.get("scale", 1) == 1
     assert weights(bundle)["head.weight"].shape[0] <= 2  # an ordinary UNet's head
+
+
+@pytest.mark.parametrize(
+    ("model", "recipe", "method", "trains", "shared"),
+    [
+        ("vessels", "feng2021", None, "transnorm-entropy", False),
+        ("vessels", "feng2021", "transnorm", "transnorm", True),
+        ("disc-cup", "liu2019", None, "cfea", None),
+    ],
+)
+def test_a_papers_recipe_trains_that_papers_method_unless_another_is_named(
+    sets, tmp_path, model, recipe, method, trains, shared
+):
+    settings = TINY | {"target": sets[model], "method": method, "network_def#features": [4, 4]}
+    bundle = monai_uda.train(model, sets[model], tmp_path / "bundle", config=recipe, **settings)
+    assert metadata(bundle)["training"]["method"] == trains
+    assert shared is None or len(weights(bundle)["encoder.0.1.weight"]) == (1 if shared else 2)
 
 
 def test_a_new_bundle_is_complete_and_names_nobody(vessel_set, tmp_path):
@@ -145,11 +157,12 @@ def test_a_bad_set_is_refused_before_anything_is_written(vessel_set, tmp_path, d
         ({"epoch": 3}, "unknown config key 'epoch': did you mean 'epochs'"),
         ({"train#trainr": 3}, "unknown config key 'train#trainr'"),
         ({"trian#trainer#seed": 3}, "unknown config key 'trian#trainer#seed'"),
-        ({"optimizer#rate": 3}, "unknown config key 'rate' in monai_uda.engines.Muon"),
+        ({"optimizer#rate": 3}, "cannot be built: Muon.* 'rate'"),
         ({"epochs": 0}, "epochs must be"),
         ({"method": "transnorm"}, "needs unlabelled images"),
         ({"method": "magic"}, "unknown method 'magic'"),
         ({"config": "nothing.json"}, "nothing.json: no such config"),
+        ({"device": "mps"}, "MPS is not supported"),
         ({"device": "abacus"}, "device 'abacus'"),
     ],
 )
@@ -166,13 +179,20 @@ def test_neither_a_bundle_nor_a_users_file_is_overwritten(vessel_set, tmp_path):
         monai_uda.train("vessels", vessel_set, tmp_path, **TINY)
 
 
-def test_the_method_in_the_docs_trains(vessel_set, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("model", "network"),
+    [
+        *((model, None) for model in MODELS),
+        ("vessels", {"_target_": "SegResNet", "spatial_dims": 2, "out_channels": 1}),
+    ],
+)
+def test_the_method_in_the_docs_trains(sets, tmp_path, monkeypatch, model, network):
     page = (Path(__file__).parents[1] / "docs" / "adding-a-method.md").read_text(encoding="utf-8")
     (tmp_path / "mine.py").write_text(page.split("```python")[-1].split("```")[0])
     (tmp_path / "mine.json").write_text(page.split("```json")[1].split("```")[0])
     monkeypatch.syspath_prepend(tmp_path)
-    settings = {"target": vessel_set, "config": tmp_path / "mine.json", "split": "fit"}
-    bundle = monai_uda.train("vessels", vessel_set, tmp_path / "bundle", **settings, **TINY)
+    settings = {"target": sets[model], "config": tmp_path / "mine.json", "split": "fit", "network_def": network}
+    bundle = monai_uda.train(model, sets[model], tmp_path / "bundle", **settings, **TINY)
     assert metadata(bundle)["training"]["method"] == "mean-matching"
     assert {"mean-distance", "validation"} < set(EventAccumulator(str(bundle / "logs")).Reload().Tags()["scalars"])
 

@@ -32,7 +32,7 @@ def test_two_annotators_habits_are_learned_and_the_network_draws_between_them():
     image = smooth_noise(np.random.RandomState(0), (128, 128), 8)[None]
     samples = [{"image": "toy", "set": level} for level in (0.1, 0.9)]
     sets = PatchDataset(
-        samples, lambda s: {"image": image, "label": np.float32(image > s["set"])}, Compose([RandPatchd(32)])
+        samples, lambda s: {"image": image, "label": np.float32(image > s["set"])}, Compose([RandPatchd(size=32)])
     )
     network, method = initialise(UNet(1, 1, (8, 8)), seed=0), AnnotatorHabits(2, learning_rate=0.2)
     trainer = Trainer(network, Muon(network), RegionLoss(), sets, 1, 200, 4, method=method, device="cpu")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from monai.networks.nets import BasicUNet
 
 from monai_uda import InputError
-from monai_uda.networks import TransferNorm, transferability
-from monai_uda.networks.transfer_norm import DISTANCES, PROBABILITIES
+from monai_uda.networks import TransNorm, transferability
+from monai_uda.networks.transnorm import DISTANCES, PROBABILITIES
 
 # Channel 0 is alike in both domains. Channel 1 has mean 4 and deviation 2, against mean 1 and deviation 1.
 MEAN, VARIANCE = torch.tensor([[1.0, 4.0], [1.0, 1.0]]), torch.tensor([[1.0, 4.0], [1.0, 1.0]])
@@ -43,7 +43,7 @@ def two_domains():
 
 
 def test_training_follows_equations_5_to_8():
-    x, layer = two_domains(), TransferNorm(4, shared_affine=False)
+    x, layer = two_domains(), TransNorm(4, shared_affine=False)
     with torch.no_grad():
         layer.weight.normal_(), layer.bias.normal_()
     halves = x.numpy().reshape(2, 3, 4, 9, 9)
@@ -56,14 +56,14 @@ def test_training_follows_equations_5_to_8():
 
 
 def test_evaluation_treats_every_image_as_a_target():
-    x, layer = two_domains(), TransferNorm(4, momentum=1.0)
+    x, layer = two_domains(), TransNorm(4, momentum=1.0)
     in_training = layer(x)[3:]
     torch.testing.assert_close(layer.eval()(x[3:]), in_training, atol=0.03, rtol=0.01)
 
 
 @pytest.mark.parametrize("shared", [True, False])
 def test_a_source_loss_reaches_the_targets_affine_only_if_it_is_shared(shared):
-    layer = TransferNorm(4, shared_affine=shared)
+    layer = TransNorm(4, shared_affine=shared)
     layer(two_domains())[:3].relu().sum().backward()
     assert bool(layer.weight.grad[-1].any()) == shared
 
@@ -71,9 +71,9 @@ def test_a_source_loss_reaches_the_targets_affine_only_if_it_is_shared(shared):
 def test_it_works_inside_monais_own_networks():
     network = BasicUNet(2, features=(4, 4, 4, 4, 4, 4), norm="transfer")
     assert network(torch.rand(2, 1, 32, 32)).isfinite().all()
-    assert sum(isinstance(module, TransferNorm) for module in network.modules()) == 18
+    assert sum(isinstance(module, TransNorm) for module in network.modules()) == 18
 
 
 def test_an_unknown_distance_is_refused():
     with pytest.raises(InputError, match="manhattan"):
-        TransferNorm(4, distance="manhattan")
+        TransNorm(4, distance="manhattan")

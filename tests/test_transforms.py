@@ -16,7 +16,7 @@ CIRCLE = np.hypot(*(np.indices((300, 400)) - [[[150]], [[210]]])) < 140
 
 
 @pytest.mark.parametrize(
-    "name", ["GreenChannel", "Greyscale", "NormaliseGreyscale", "CLAHE", "LocalContrast", "Standardise"]
+    "name", ["GreenChannel", "Grayscale", "NormalizeGrayscale", "CLAHE", "LocalContrast", "Standardise"]
 )
 def test_array_tensor_and_dictionary_forms_agree(name):
     expected = getattr(T, name)()(IMAGE)
@@ -27,8 +27,8 @@ def test_array_tensor_and_dictionary_forms_agree(name):
 def test_channels_and_range():
     pixels = np.uint8([[[200, 0]], [[100, 0]], [[50, 0]]])
     assert T.GreenChannel()(pixels)[0, 0, 0] == 100
-    assert T.Greyscale()(pixels)[0, 0, 0] == pytest.approx(124.2)
-    np.testing.assert_allclose(T.NormaliseGreyscale()(np.float32([[[10, 20, 50]]])), [[[0, 63.75, 255]]])
+    assert T.Grayscale()(pixels)[0, 0, 0] == pytest.approx(124.2)
+    np.testing.assert_allclose(T.NormalizeGrayscale()(np.float32([[[10, 20, 50]]])), [[[0, 63.75, 255]]])
 
 
 def test_clahe_raises_contrast_in_a_dim_image():
@@ -74,8 +74,8 @@ def test_resizing_brings_the_field_to_the_working_span():
 @given(st.integers(20, 280), st.integers(20, 380), st.integers(120, 500), st.integers(60, 300))
 def test_a_view_puts_things_back_where_they_were(y, x, side, size):
     spot = np.float32(np.exp(-((np.indices((300, 400)) - [[[y]], [[x]]]) ** 2).sum(0) / 50))[None]
-    view = T.View.square((300, 400), x + 10, y - 10, side, size)
-    moments = cv2.moments(view.restore(view.take(spot))[0])
+    crop = T.Crop.square((300, 400), x + 10, y - 10, side, size)
+    moments = cv2.moments(crop.restore(crop.take(spot))[0])
     assert (moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]) == pytest.approx((x, y), abs=0.25)
 
 
@@ -89,7 +89,7 @@ def test_two_visits_get_one_span_though_their_estimates_differ(first, second):
 @given(st.integers(0, 999), st.booleans())
 def test_a_patch_and_its_label_stay_aligned(seed, quarter_turns):
     label = np.float32(IMAGE[1:2] > 80)
-    patch = T.RandPatchd(32, zoom=(1, 1) if quarter_turns else (0.7, 1.4), quarter_turns=quarter_turns)
+    patch = T.RandPatchd(size=32, zoom=(1, 1) if quarter_turns else (0.7, 1.4), quarter_turns=quarter_turns)
     data = patch.set_random_state(seed)({"image": 2 * label, "label": label})
     np.testing.assert_allclose(data["image"], 2 * data["label"], atol=1e-5)
     if quarter_turns:
@@ -100,7 +100,9 @@ def test_a_patch_and_its_label_stay_aligned(seed, quarter_turns):
 def test_patches_come_from_the_valid_region(seed):
     valid = np.zeros((1, 200, 200), np.uint8)
     valid[0, :, 120:] = 1
-    assert T.RandPatchd(8).set_random_state(seed)({"image": np.float32(valid), "valid": valid})["image"].mean() > 0.25
+    assert (
+        T.RandPatchd(size=8).set_random_state(seed)({"image": np.float32(valid), "valid": valid})["image"].mean() > 0.25
+    )
 
 
 @given(st.integers(0, 999))
@@ -113,8 +115,8 @@ def test_enlarging_a_cup_moves_the_image_with_it_and_leaves_the_disc(seed):
 
 
 def outline_disc(logits, diameter=200):
-    view = T.View.square((300, 400), 200, 150, diameter * 120 / 80, 120)
-    data = {"pred": np.float32(logits), "view": view, "weight": 1, "findings": Findings(400)}
+    crop = T.Crop.square((300, 400), 200, 150, diameter * 120 / 80, 120)
+    data = {"pred": np.float32(logits), "crop": crop, "weight": 1, "findings": Findings(400)}
     return T.DiscCupMaskd()(data | {"valid_region": np.ones((1, 300, 400), np.uint8)})
 
 

@@ -5,15 +5,15 @@ import torch
 
 import monai_uda
 from monai_uda.measures import Findings
-from monai_uda.transforms import RemoveScanLinesd, VesselMaskd, View
+from monai_uda.transforms import Crop, RemoveScanLinesd, VesselMaskd
 from tests.drawings import grid, line
 
 ROUND = np.uint8(np.hypot(*(grid() - 448)) < 440)[None]
 
 
 def sample(wide=True):
-    view = View.whole(ROUND.shape[1:], ROUND.shape[1:])
-    return {"valid": ROUND, "valid_region": ROUND, "view": view, "findings": Findings(300, wide)}
+    crop = Crop.whole(ROUND.shape[1:], ROUND.shape[1:])
+    return {"valid": ROUND, "valid_region": ROUND, "crop": crop, "findings": Findings(300, wide)}
 
 
 def test_a_scan_line_goes_and_a_level_vessel_stays():

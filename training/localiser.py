@@ -14,7 +14,7 @@ from monai.transforms import Randomizable, Transform
 from monai_uda.data import list_labelled, read_disc_cup_label
 from monai_uda.data.layouts import Sample
 from monai_uda.losses import RegionLoss
-from monai_uda.transforms import LoadFundus, RelativeBrightness, View
+from monai_uda.transforms import Crop, LoadFundus, RelativeBrightness
 from monai_uda.transforms.augment import log_uniform
 from monai_uda.transforms.localise import CLOSE_UP
 from training.helper import train_helper
@@ -29,8 +29,8 @@ def prepare(sample: Sample) -> Sample:
     image = LoadFundus()(sample["image"])
     disc = draw_disc(sample, image.shape[1:]) if "disc" in sample else read_disc_cup_label(sample["label"])[0]
     factor = _DIAMETER / (2 * math.sqrt(disc.sum() / math.pi))
-    view = View.whole(disc.shape, (round(disc.shape[0] * factor), round(disc.shape[1] * factor)))
-    return {"image": view.take(image), "label": view.take_drawing(disc[None])}
+    crop = Crop.whole(disc.shape, (round(disc.shape[0] * factor), round(disc.shape[1] * factor)))
+    return {"image": crop.take(image), "label": crop.take_drawing(disc[None])}
 
 
 class Scene(Randomizable, Transform):

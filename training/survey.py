@@ -17,8 +17,8 @@ from monai_uda.losses import RegionLoss
 from monai_uda.measures.disc import DISC_SHARE
 from monai_uda.transforms import FieldOfView, LoadFundus, RelativeBrightness
 from monai_uda.transforms.augment import log_uniform, smooth_noise
+from monai_uda.transforms.crop import thumbnail
 from monai_uda.transforms.survey import OPTOS_SPANS, SIDE
-from monai_uda.transforms.view import thumbnail
 from training.frames import Frames, write_text
 from training.helper import train_helper
 from training.synthesis import (

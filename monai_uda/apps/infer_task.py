@@ -14,7 +14,7 @@ from monai_uda.apps.served import ServedModel
 from monai_uda.apps.submissions import VOLUME_SUFFIXES
 from monai_uda.apps.volumes import write_volume
 from monai_uda.data import write_mask
-from monai_uda.errors import InputError, blaming
+from monai_uda.errors import InputError, naming_file
 
 
 class Segment(InferTask):
@@ -32,7 +32,7 @@ class Segment(InferTask):
 
     def __call__(self, request: dict) -> tuple[str | None, dict]:
         sample, pipeline = request["sample"], self.model.pipeline
-        with blaming(sample["name"]):
+        with naming_file(sample["name"]):
             eye = pipeline(sample)
         classes = eye.segmentations[pipeline.mask_format.name].classes
         reply = {"label_names": self.labels, "weights": pipeline.weights_hash, "measures": eye.measures}

@@ -48,7 +48,7 @@ def check_config(parser: ConfigParser, names: Sequence[str]) -> None:
         raise InputError("is not a bundle's folder: set bundle_root", configs.parent)
     migrate_config(parser.get(), configs.parent)
     parser.parse(reset=True)
-    known: dict = {"_meta_": None}
+    known: dict = {"_meta_": None, "engine": None}
     for name in names:
         known |= read_file(configs / name)
     config = parser.get()

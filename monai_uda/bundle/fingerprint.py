@@ -8,7 +8,17 @@ from typing import Any, NamedTuple
 from monai_uda.bundle.migration import as_in_version_1
 from monai_uda.data import file_hash
 
-_PLACES = ("_meta_", "bundle_root", "dataset_dir", "target_dir", "valid_dir", "manifest", "output_dir", "device")
+_PLACES = (
+    "_meta_",
+    "bundle_root",
+    "dataset_dir",
+    "target_dir",
+    "valid_dir",
+    "manifest",
+    "output_dir",
+    "device",
+    "engine",
+)
 
 
 class Fingerprint(NamedTuple):
@@ -24,7 +34,11 @@ class Fingerprint(NamedTuple):
 def take_fingerprint(config: dict, bundle: Path) -> Fingerprint:
     settings = {key: value for key, value in config.items() if key not in _PLACES}
     weights = [file_hash(path) for path in sorted((bundle / "models").glob("*.pt"))]
-    return Fingerprint(_hash(settings), _hash(weights), _hash(as_in_version_1(settings, weights, bundle)))
+    return Fingerprint(
+        _hash(settings),
+        _hash(weights),
+        _hash(as_in_version_1(settings, weights, bundle, bool(config.get("target_dir")))),
+    )
 
 
 def _hash(content: Any) -> str:

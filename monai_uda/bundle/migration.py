@@ -1,6 +1,7 @@
 """From a bundle that an earlier release wrote to today's format. Its files are never changed."""
 
 from pathlib import Path
+from typing import Any
 
 from monai_uda.data import file_hash
 from monai_uda.data.configs import read_file
@@ -21,6 +22,11 @@ _WEIGHTS_1 = {
 }
 """The hashes of release 0.1.0's other weights files."""
 _OWN_SURVEY = "$@bundle_root + '/models/survey.pt'"
+_NEW_NAMES = {
+    f"monai_uda.transforms.{old}{form}": f"monai_uda.transforms.{new}{form}"
+    for old, new in {"Greyscale": "Grayscale", "NormaliseGreyscale": "NormalizeGrayscale"}.items()
+    for form in ("", "d")
+}
 _NEW_STEPS = {"disc_cup": ["find_vessels", "find_landmarks"], "artery_vein": ["find_vessels"]}
 _NEW_NETWORKS = {"find_vessels": ["vessels"], "find_landmarks": ["vessel_finder", "colour_finder"]}
 
@@ -31,8 +37,12 @@ def migrate_config(config: dict, bundle: Path) -> None:
     Version 1 had no vessel map before the disc or the arteries, and a helper that knew no frames. It borrows the
     shipped helper networks, and keeps its own segmenter and preprocessing.
     """
+    config |= _renamed(config, _NEW_NAMES)  # whatever the bundle's version, as a user's overlay may be older
     if stored_version(read_file(bundle / METADATA), FORMAT_VERSION, bundle) == FORMAT_VERSION:
         return
+    config.setdefault("engine", "@train#trainer" if "train" in config else "@evaluator")
+    if config.get("inferer", {}).get("_target_") == "monai_uda.inferers.FastWindowInferer":
+        config["inferer"].setdefault("skip_zeros", True)
     if config.get("survey", {}).get("path") == _OWN_SURVEY and file_hash(bundle / "models/survey.pt") == _SURVEY_1:
         config["survey"]["path"] = _shipped("survey")
     name = config.get("pipeline", {}).get("mask_format", {}).get("name")
@@ -50,14 +60,29 @@ def migrate_config(config: dict, bundle: Path) -> None:
         config["make_mask"]["circle"] = "split" not in config  # `evaluate` scores the segmenter's own outline
 
 
-def as_in_version_1(settings: dict, weights: list[str], bundle: Path) -> list:
+def as_in_version_1(settings: dict, weights: list[str], bundle: Path, has_target: bool) -> list:
     """A training run's settings and the hashes of its bundle's weights, as release 0.1.0 saw them."""
     if settings.get("survey", {}).get("path") == _shipped("survey"):
         settings = settings | {"survey": settings["survey"] | {"path": _OWN_SURVEY}}
     shipped = next((model for model in MODELS if find_bundle(model).resolve() == bundle.resolve()), None)
+    if shipped and (settings.get("method") or not has_target):  # it is unused then, and 0.1.0's recipes left it alone
+        settings = settings | {"paper_method": read_file(bundle / "configs" / "train.json")["paper_method"]}
     if shipped == "artery-vein":
         settings = {key: value for key, value in settings.items() if key not in ("vessels", "find_vessels")}
-    return [settings, [*_WEIGHTS_1[shipped], _SURVEY_1] if shipped else weights]
+    return [with_first_names(settings), [*_WEIGHTS_1[shipped], _SURVEY_1] if shipped else weights]
+
+
+def with_first_names(content: Any) -> Any:
+    """Under the names of release 0.1.0, so that a setting keeps the hash by which stored runs are known."""
+    return _renamed(content, {new: old for old, new in _NEW_NAMES.items()})
+
+
+def _renamed(content: Any, names: dict[str, str]) -> Any:
+    if isinstance(content, dict):
+        return {key: _renamed(value, names) for key, value in content.items()}
+    if isinstance(content, list):
+        return [_renamed(value, names) for value in content]
+    return names.get(content, content) if isinstance(content, str) else content
 
 
 def _shipped(name: str) -> dict:

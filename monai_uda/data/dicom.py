@@ -100,7 +100,7 @@ def _decompress(dataset: Any, frame: int) -> tuple[np.ndarray, str]:
         if colours == "RGB" and not {"jfif", "adobe"} & image.info.keys() and image.layer[0][1:3] == (1, 1):
             image.draft("YCbCr", image.size)  # as stored
         return np.asarray(image), "RGB" if len(image.getbands()) == 3 else colours
-    if b"\xff\xd9" not in data[-64:]:  # these decoders would fill in the rest
+    if b"\xff\xd9" not in data:  # these decoders would fill in the rest
         raise EOFError
     decode: Any = imagecodecs.jpeg2k_decode if "2000" in syntax.name else imagecodecs.jpegls_decode
     if "Process" in syntax.name:

@@ -5,6 +5,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,24 +14,35 @@ from tqdm import tqdm
 
 from monai_uda.data.layouts import Sample
 from monai_uda.data.threads import ahead
-from monai_uda.errors import InputError, blaming
+from monai_uda.errors import InputError, naming_file, unwrapped
 
 
 class PatchDataset(torch.utils.data.Dataset):
     """Prepares each sample with `transform`, then draws patches from it with the random `augmentation`.
 
-    Each set among the samples is drawn equally often, so a large one does not drown a small one. Within its set, a
+    `transform` must leave an `image`, (C, H, W), and for a source a `label`, (regions, H, W), from 0 to 1. Samples with
+    the same `set` are a set. Each set is drawn equally often, so a large one does not drown a small one. Within it, a
     sample is drawn in proportion to the `weight` that `transform` may give it.
+
+    >>> from monai.transforms import RandSpatialCropd
+    >>> dataset = PatchDataset([{"image": np.ones((1, 90, 70))}], augmentation=RandSpatialCropd("image", 32))
+    >>> dataset.batch(4, np.random.default_rng(0))["image"].shape
+    torch.Size([4, 1, 32, 32])
     """
 
-    def __init__(self, data: Sequence[Sample], transform: Callable[[Sample], Sample], augmentation: Compose) -> None:
-        self.data, self.transform, self.augmentation = data, transform, augmentation
+    def __init__(
+        self, data: Sequence[Sample], transform: Callable | None = None, augmentation: Callable | None = None
+    ) -> None:
+        self.data, self.transform = data, transform or dict
+        self.augmentation = augmentation if isinstance(augmentation, Compose) else Compose(augmentation)
 
     def __len__(self) -> int:
         return len(self.data)
 
     def __getitem__(self, index: int) -> Sample:
-        return self.augmentation(self.prepared[index])
+        with unwrapped():
+            patch = self.augmentation(self.prepared[index])
+        return patch[0] if isinstance(patch, list) else patch  # as MONAI's crops that draw several give it
 
     def batch(self, size: int, random: np.random.Generator) -> dict[str, torch.Tensor]:
         """`size` patches under `image`, and under `label` if the samples have labels. `set` numbers their sets."""
@@ -40,10 +52,15 @@ class PatchDataset(torch.utils.data.Dataset):
         sets = (self._sets[number] for number in numbers)
         patches = [self[random.choice(indices, p=chances)] for indices, chances in sets]
         keys = [key for key in ("image", "label") if key in patches[0]]
-        return {key: torch.stack([torch.as_tensor(patch[key]) for patch in patches]) for key in keys} | {"set": numbers}
+        if len(shapes := {tuple(patch["image"].shape) for patch in patches}) > 1 or len(min(shapes)) != 3:
+            raise InputError(f"expected patches of one shape, (C, H, W), not {sorted(shapes)}: crop them at random")
+        stacked = {key: np.stack([np.asarray(patch[key]) for patch in patches], dtype=np.float32) for key in keys}
+        return {key: torch.from_numpy(array) for key, array in stacked.items()} | {"set": numbers}
 
     def _transform(self, sample: Sample) -> Sample:
-        with blaming(sample["image"]):
+        if "image" not in sample:
+            raise InputError(f"expected each sample to have the key 'image', and not only {list(sample)}")
+        with naming_file(sample["image"] if isinstance(sample["image"], str | Path) else None):
             return self.transform(sample)
 
     @cached_property

@@ -18,6 +18,8 @@ def choose_device(name: str | torch.device | None = None) -> torch.device:
     if name is None:
         local_rank = int(os.environ.get("LOCAL_RANK", 0))
         name = f"cuda:{local_rank % torch.cuda.device_count()}" if torch.cuda.is_available() else "cpu"
+    if str(name).startswith("mps"):  # it has no float64, and nothing here has run on it
+        raise InputError("Apple's MPS is not supported: use the device cpu")
     try:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError) as error:
@@ -28,7 +30,7 @@ def gains_from_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies in bfloat16. Elsewhere it is emulated, and slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @contextmanager

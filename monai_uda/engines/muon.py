@@ -11,6 +11,8 @@ class Muon(torch.optim.AdamW):
 
     PyTorch's own Muon takes only matrices, and works in bfloat16, which most CPUs emulate slowly.
 
+    >>> optimizer = Muon(nn.Conv2d(1, 1, 3), lr=0.02)
+
     Args:
         lr: the size of each singular value of a convolution's step. AdamW gets a quarter of it.
     """

@@ -13,7 +13,7 @@ from monai_uda.data.header import read_header
 from monai_uda.data.layouts import Sample
 from monai_uda.data.threads import ahead
 from monai_uda.engines.hardware import rank_and_world_size
-from monai_uda.errors import InputError, blaming
+from monai_uda.errors import InputError, naming_file
 from monai_uda.inferers import Eye, Pipeline, check_distinct, read_eye
 from monai_uda.transforms import LoadFundus
 
@@ -70,7 +70,7 @@ class Segmenter(Engine):
     def _read(self, sample: Sample) -> Outcome:
         photograph = None
         try:
-            with blaming(sample["image"]):
+            with naming_file(sample["image"]):
                 photograph = LoadFundus()(sample["image"], sample.get("frame"))
                 header = read_header(sample["image"], sample.get("columns"))
                 return Outcome(sample, photograph, read_eye(sample | {"image": photograph}, self.pipelines, header))

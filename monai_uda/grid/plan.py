@@ -4,15 +4,15 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from monai_uda.bundle import with_first_names
 from monai_uda.data.configs import method_overlay, read_file, read_overlays
 from monai_uda.errors import InputError
 from monai_uda.shipped import find_bundle, find_overlay
 
-Entry = TypeVar("Entry")
 METRICS = {
     "auc": "AUC",
     "aupr": "AUPR",
@@ -117,7 +117,9 @@ class Grid:
         overlays = [method_overlay(row.method)] if row.method else []
         overlays += read_overlays([*self.config, *row.config])
         # Order is kept, since a later key such as `method#parts#0#distance` may reach into an earlier one.
-        overlays = [{key: value} for overlay in overlays for key, value in overlay.items() if key != "_desc_"]
+        # A row names its own method, so a recipe's is left out.
+        unused = ("_desc_", "paper_method")
+        overlays = [{key: value} for overlay in overlays for key, value in overlay.items() if key not in unused]
         supervised = row.method == "source-only" or not any("method" in overlay for overlay in overlays)
         # A ceiling that is scored on validation images must not have learned them.
         ceiling_split = "fit" if self.scored_split == "validation" else "train"
@@ -165,16 +167,17 @@ def read_grids(config: str | Path, overrides: dict | None = None, including: Seq
     return [grid]
 
 
-def _build(kind: type[Entry], content: Any, path: Path) -> Entry:
-    try:
-        return kind(**content)
-    except TypeError as error:
-        reason = str(error).split("() ")[-1].replace("keyword argument", "key").replace("positional argument", "key")
-        raise InputError(f"not a valid {kind.__name__.lower()}: {reason}", path) from error
+def _build(kind: Any, content: Any, path: Path) -> Any:
+    given = content.keys() if isinstance(content, dict) else set()
+    needed = {key.name for key in fields(kind) if key.default is key.default_factory is MISSING}
+    for problem, keys in {"unknown": given - {key.name for key in fields(kind)}, "missing": needed - given}.items():
+        if keys:
+            raise InputError(f"not a valid {kind.__name__.lower()}: {problem} key {min(keys)!r}", path)
+    return kind(**content)
 
 
 def _name(settings: Any, *words: str | None) -> str:
-    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
+    digest = hashlib.sha256(json.dumps(with_first_names(settings), sort_keys=True).encode()).hexdigest()[:10]
     return "_".join([*(_slug(Path(word).name)[:40] for word in words if word), digest])
 
 

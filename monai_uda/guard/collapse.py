@@ -5,13 +5,12 @@ import torch
 
 from monai_uda.data import PatchDataset
 from monai_uda.metrics import dice
-from monai_uda.networks import UNet
 
 _PATCHES = 96
 
 
 @torch.no_grad()
-def find_collapse(network: UNet, source: PatchDataset, target: PatchDataset) -> str | None:
+def find_collapse(network: torch.nn.Module, source: PatchDataset, target: PatchDataset) -> str | None:
     """Why the network looks collapsed on the target, or None. It reads no target label."""
     random, device = np.random.default_rng(0), next(network.parameters()).device
     labels, images = source.batch(_PATCHES, random)["label"], target.batch(_PATCHES, random)["image"].to(device)

@@ -11,13 +11,14 @@ from torch import Tensor
 
 from monai_uda.data import read_matching
 from monai_uda.guard.anatomy import Anatomy
-from monai_uda.inferers import Eye, Pipeline, average_views, predict_view
+from monai_uda.inferers import Eye, Pipeline, average_augmented, predict_augmented
 from monai_uda.metrics import dice
+from monai_uda.networks import stride_of
 from monai_uda.transforms import RandDegraded
 
 _SIDE = 576
-_TEACHER_VIEWS = (((), 0.85), ((3,), 1.0), ((), 1.2), ((3,), 0.92))
-_OTHER_VIEW = ((3,), 1.15)
+_TEACHER_AUGMENTATIONS = (((), 0.85), ((3,), 1.0), ((), 1.2), ((3,), 0.92))
+_OTHER_AUGMENTATION = ((3,), 1.15)
 
 
 @dataclass
@@ -38,14 +39,14 @@ def compare(
 ) -> tuple[Evidence, list[Eye]]:
     """The evidence from one image, and each pipeline's reading of it.
 
-    The reference is the original network averaged over views, and corrected by the adaptation's `prior` if it had one.
+    The reference is the original network averaged over mirrors and zooms, and corrected by any `prior`.
     """
     data = pipelines[0].prepare(sample)
     eyes = [pipeline.finish(data) for pipeline in pipelines]
     images = _middle(torch.as_tensor(data["image"])[None]).to(next(pipelines[0].network.parameters()).device)
     networks = [partial(pipeline.inferer, network=pipeline.network) for pipeline in pipelines]
-    stride = pipelines[0].network.stride
-    averaged = (average_views(networks[0], images, stride, _TEACHER_VIEWS) > 0.5).float()
+    stride = stride_of(pipelines[0].network)
+    averaged = (average_augmented(networks[0], images, stride, _TEACHER_AUGMENTATIONS) > 0.5).float()
     teacher = _regions(prior(images, averaged) if prior else averaged)
     scores = [_score(network, images, stride, teacher, anatomy) for network in networks]
     if "label" in sample:
@@ -63,7 +64,7 @@ def _score(network: Callable, images: Tensor, stride: int, teacher: np.ndarray, 
     degrade.set_random_state(0)
     degraded = degrade({"image": images[0].cpu().numpy()})
     relit = torch.as_tensor(degraded["image"]).to(images)[None] * (images != 0)
-    others = [predict_view(network, images, _OTHER_VIEW, stride), network(relit).sigmoid()]
+    others = [predict_augmented(network, images, _OTHER_AUGMENTATION, stride), network(relit).sigmoid()]
     areas = np.count_nonzero(plain[-1]), np.count_nonzero(teacher[-1])
     stability = float(np.mean([_mean_dice(plain, _regions(other)) for other in others]))
     agreement = _mean_dice(plain, teacher)

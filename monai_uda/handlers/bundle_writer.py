@@ -97,6 +97,8 @@ class BundleWriter:
         config |= {key: value for key, value in self.carried.items() if key in config}
         if "inferer" in config:  # in a training config, the norm stays the choice of the next run's method
             config["norm"] = trainer.method.norm
+            if trainer.patch_size and config["inferer"]["_target_"].endswith("FastWindowInferer"):
+                config["inferer"]["window"] = trainer.patch_size
         return config
 
     def _metadata(self, trainer: Trainer) -> dict:
@@ -116,7 +118,7 @@ class BundleWriter:
         } | trainer.findings
         if self.adapting:
             return metadata | {"adaptations": [*metadata["adaptations"], run]}
-        formats, network = metadata["network_data_format"], trainer.trained
+        formats, network = metadata["network_data_format"], trainer.network
         shape = [f"{network.stride}*n"] * 2
         formats["inputs"]["image"] |= {"num_channels": network.in_channels, "spatial_shape": shape}
         formats["outputs"]["pred"] |= {"num_channels": network.out_channels, "spatial_shape": shape}

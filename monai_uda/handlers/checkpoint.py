@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 from pathlib import Path
 
 import torch
@@ -54,7 +55,9 @@ class Checkpointer:
         is_current = stored_version(checkpoint, FORMAT_VERSION, self.path) == FORMAT_VERSION
         if fingerprint != (self.fingerprint if is_current else self._fingerprint(trainer, self.settings.version_1)):
             raise InputError("is from a run with other settings or data: use another folder, or delete it", self.path)
-        trainer.load_state_dict(checkpoint["trainer"])
+        trainer.load_state_dict(
+            checkpoint["trainer"] if is_current else _from_version_1(checkpoint["trainer"], trainer)
+        )
         logger.info("Resuming after epoch %d of %d", trainer.state.epoch, trainer.state.max_epochs)
 
     def _fingerprint(self, trainer: Trainer, settings: str) -> str:
@@ -63,3 +66,10 @@ class Checkpointer:
             [sample.get("name") for sample in dataset.data] for dataset in (trainer.source, trainer.target) if dataset
         ]
         return hashlib.sha256(json.dumps([settings, names]).encode()).hexdigest()
+
+
+def _from_version_1(state: dict, trainer: Trainer) -> dict:
+    """A teacher was a bare copy of the network, and did not count its updates."""
+    method = {re.sub(r"\bteacher\.", "teacher.module.", key): value for key, value in state["method"].items()}
+    counts = [key for key in trainer.method.state_dict() if key.endswith("teacher.n_averaged")]
+    return state | {"method": method | dict.fromkeys(counts, torch.tensor(state["epoch"] * trainer.state.epoch_length))}

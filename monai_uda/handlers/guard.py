@@ -14,8 +14,8 @@ from tqdm import tqdm
 from monai_uda.data import read_image, read_matching
 from monai_uda.data.layouts import Sample
 from monai_uda.engines import Trainer
-from monai_uda.errors import blaming
-from monai_uda.guard import Division, Evidence, compare, find_collapse, judge
+from monai_uda.errors import naming_file
+from monai_uda.guard import Evidence, HeldOutSplit, compare, find_collapse, judge
 from monai_uda.guard.anatomy import Anatomy
 from monai_uda.inferers import Pipeline
 from monai_uda.report import AdaptationPage
@@ -37,7 +37,7 @@ class Guard:
     def __init__(
         self,
         pipeline: Pipeline,
-        division: Division,
+        division: HeldOutSplit,
         anatomy: Anatomy,
         read_label: Callable[[Path], np.ndarray],
         limits: dict,
@@ -72,7 +72,7 @@ class Guard:
     def _examine(self, adapted: Pipeline, samples: list[Sample]) -> list[Evidence]:
         examined, prior = [], self.prior and self.prior.eval()
         for sample in tqdm(samples, "Judging", unit="image", leave=False, disable=None):
-            with blaming(sample["image"]):
+            with naming_file(sample["image"]):
                 loaded = sample | {"image": LoadFundus()(sample["image"], sample.get("frame"))}
                 evidence, eyes = compare((self.pipeline, adapted), loaded, self.anatomy, self.read_label, prior)
             self.page.add(sample["name"], loaded["image"], eyes, evidence.measures)

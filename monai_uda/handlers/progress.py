@@ -1,12 +1,11 @@
 """What a run shows while it goes on."""
 
 import sys
-from collections import defaultdict
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from ignite.engine import Engine, Events
+from monai.handlers import TensorBoardStatsHandler
 from tqdm import tqdm
 
 from monai_uda.engines import Segmenter, Trainer
@@ -14,7 +13,7 @@ from monai_uda.engines.hardware import rank_and_world_size
 
 
 class ProgressBar:
-    """One bar for the whole run, with the time left. In a log file it is written twice a minute."""
+    """One bar for the whole run, with the time left, where Ignite's has one for each epoch. A log gets two a minute."""
 
     def __init__(self, description: str, unit: str) -> None:
         self.description, self.unit = description, unit
@@ -41,30 +40,26 @@ class ProgressBar:
 
 
 class TensorBoardLog:
-    """Each loss, averaged over `every` steps, and the learning rate, in `output_dir/logs`."""
+    """Attaches MONAI's `TensorBoardStatsHandler` once a run has started, so that a refused one writes nothing.
+
+    It logs each loss and the learning rate to `output_dir/logs`, `every` so many steps and at each epoch's end.
+    """
 
     def __init__(self, output_dir: str | Path, every: int = 20) -> None:
         self.folder, self.every = Path(output_dir) / "logs", every
-        self.recent: dict[str, list[float]] = defaultdict(list)
 
     def attach(self, trainer: Trainer) -> None:
         if trainer.state.rank == 0:
             trainer.add_event_handler(Events.STARTED, self._open)
-            trainer.add_event_handler(Events.ITERATION_COMPLETED, self._record)
-            trainer.add_event_handler(Events.COMPLETED, lambda: self.writer.close())
 
     def _open(self, trainer: Trainer) -> None:
         from torch.utils.tensorboard import SummaryWriter  # slow to import, and only training needs it
 
-        self.writer = SummaryWriter(str(self.folder), purge_step=trainer.state.iteration + 1, flush_secs=20)
-
-    def _record(self, trainer: Trainer) -> None:
-        step = trainer.state.iteration
-        for name, value in (
-            trainer.state.output | {"learning_rate": trainer.optimizers[0].param_groups[-1]["lr"]}
-        ).items():
-            self.recent[name].append(value)
-        if step % self.every == 0 or step % trainer.state.epoch_length == 0:
-            for name, values in self.recent.items():
-                self.writer.add_scalar(name, fmean(values), step)
-            self.recent.clear()
+        stats = TensorBoardStatsHandler(
+            SummaryWriter(str(self.folder), purge_step=trainer.state.iteration + 1, flush_secs=20),
+            iteration_log=lambda _, step: step % self.every == 0 or step % trainer.state.epoch_length == 0,
+            epoch_log=False,
+            output_transform=lambda losses: losses | {"learning_rate": trainer.optimizers[0].param_groups[-1]["lr"]},
+        )
+        stats.attach(trainer)
+        trainer.add_event_handler(Events.COMPLETED, stats.close)

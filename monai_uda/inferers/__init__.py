@@ -1,10 +1,10 @@
-"""What runs a segmenter: fast sliding windows, averaged views and a bundle's whole pipeline."""
+"""What runs a segmenter: fast sliding windows, test-time augmentation and a bundle's whole pipeline."""
 
 from monai_uda.inferers.edge_prior import EdgePrior
 from monai_uda.inferers.eye import Eye, Segmentation
 from monai_uda.inferers.patch_average import PatchAverageInferer
 from monai_uda.inferers.pipeline import Pipeline, check_distinct, read_eye
-from monai_uda.inferers.views import average_views, predict_view
+from monai_uda.inferers.tta import average_augmented, predict_augmented
 from monai_uda.inferers.windows import FastWindowInferer
 
 __all__ = [
@@ -14,8 +14,8 @@ __all__ = [
     "PatchAverageInferer",
     "Pipeline",
     "Segmentation",
-    "average_views",
+    "average_augmented",
     "check_distinct",
-    "predict_view",
+    "predict_augmented",
     "read_eye",
 ]

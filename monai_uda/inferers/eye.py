@@ -10,7 +10,7 @@ import numpy as np
 from monai_uda.data import MaskFormat
 from monai_uda.measures import Findings, measure_eye
 from monai_uda.reasons import Reason
-from monai_uda.transforms import View
+from monai_uda.transforms import Crop
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Segmentation:
     """(H, W), numbered as in `mask_format`."""
     probabilities: np.ndarray
     """(regions, H, W)."""
-    view: View
+    crop: Crop
     """The part of the photograph that the network saw."""
 
 

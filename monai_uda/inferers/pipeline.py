@@ -13,7 +13,6 @@ from monai_uda.data.header import Header
 from monai_uda.errors import InputError, NotApplicable, unwrapped
 from monai_uda.inferers.eye import Eye, Segmentation
 from monai_uda.measures import with_findings
-from monai_uda.networks import UNet
 from monai_uda.transforms import LoadFundusd
 
 _ORDER = {"vessels": 0, "artery_vein": 2}
@@ -26,7 +25,7 @@ class Pipeline:
     """One bundle's preprocessing, network and postprocessing. Called on a sample, it gives that model's `Eye`."""
 
     preprocessing: Callable[[dict], dict]
-    network: UNet
+    network: torch.nn.Module
     inferer: Inferer
     postprocessing: Callable[[dict], dict]
     mask_format: MaskFormat
@@ -51,7 +50,7 @@ class Pipeline:
         with unwrapped():
             data = self.postprocessing(data)
         data = with_findings(data, weights={**data["findings"].weights, self.mask_format.name: self.weights_hash})
-        segmentation = Segmentation(self.mask_format, data["pred"][0], data["probabilities"], data["view"])
+        segmentation = Segmentation(self.mask_format, data["pred"][0], data["probabilities"], data["crop"])
         return segmentation, {key: data[key] for key in _SHARED if key in data}
 
     def finish(self, prepared: dict) -> Eye:

@@ -5,9 +5,16 @@ from monai.losses import DiceLoss
 from monai.losses.cldice import soft_skel
 from torch import Tensor, nn
 
+from monai_uda.errors import InputError
+
 
 class RegionLoss(nn.Module):
     """Weighted cross-entropy plus Dice loss on each region's logit. A negative label is unknown, and costs nothing.
+
+    >>> import torch
+    >>> label = torch.ones(2, 1, 8, 8)  # logits and labels are (B, regions, H, W)
+    >>> round(RegionLoss(dice=0)(0 * label, label).item(), 3)
+    0.693
 
     Args:
         pooled: one Dice over the batch, which suits patches that may hold no vessel, or else one for each image.
@@ -23,6 +30,10 @@ class RegionLoss(nn.Module):
         self.dice_loss = DiceLoss(batch=pooled, smooth_nr=1.0, smooth_dr=1.0)
 
     def forward(self, logits: Tensor, label: Tensor) -> Tensor:
+        if logits.shape != label.shape:
+            raise InputError(
+                f"expected a logit for each of the label's {tuple(label.shape)}, not {tuple(logits.shape)}"
+            )
         known, label = (label >= 0).float(), label.clamp(min=0)
         cross_entropy = F.binary_cross_entropy_with_logits(logits, label, weight=known)
         loss = self.cross_entropy * cross_entropy + self.dice * self.dice_loss(logits.sigmoid() * known, label)

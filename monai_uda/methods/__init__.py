@@ -5,6 +5,7 @@ from monai_uda.methods.adaptseg import AdaptSeg
 from monai_uda.methods.adversary import Adversary
 from monai_uda.methods.amcd import AMCD
 from monai_uda.methods.annotator_habits import AnnotatorHabits
+from monai_uda.methods.cfea import CFEA
 from monai_uda.methods.dann import DANN
 from monai_uda.methods.dsbn import DSBN
 from monai_uda.methods.entropy_minimisation import EntropyMinimisation
@@ -12,10 +13,12 @@ from monai_uda.methods.mean_teacher import MeanTeacher
 from monai_uda.methods.method import Combination, Method, choose_method
 from monai_uda.methods.self_training import SelfTraining
 from monai_uda.methods.step import Step, descend
+from monai_uda.methods.teacher import EMATeacher
 from monai_uda.methods.transfer_normalisation import TransferNormalisation
 
 __all__ = [
     "AMCD",
+    "CFEA",
     "DANN",
     "DSBN",
     "AdaBN",
@@ -23,6 +26,7 @@ __all__ = [
     "Adversary",
     "AnnotatorHabits",
     "Combination",
+    "EMATeacher",
     "EntropyMinimisation",
     "MeanTeacher",
     "Method",

@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
+from monai_uda.errors import InputError
 from monai_uda.methods.method import Method
-from monai_uda.networks import UNet
+from monai_uda.networks import AnyNetwork
 
 
 class AdaBN(Method):
-    """Trains on the source alone, then replaces each batch norm's statistics by their mean over target `batches`."""
+    """After training, gives each batch norm its mean statistics over target `batches` (Li et al. 2016).
+
+    >>> method = AdaBN(batches=20)
+    """
 
     name = "adabn"
     needs_target = True
@@ -24,6 +28,10 @@ class AdaBN(Method):
     def trains_on_target(self) -> bool:
         return False
 
-    def finish(self, network: UNet, target_batches: Iterator[Tensor]) -> UNet:
+    def prepare(self, network: AnyNetwork) -> None:
+        if not any(isinstance(layer, nn.BatchNorm2d) for layer in network.modules()):
+            raise InputError("adabn needs a network with plain batch normalisation, and this one has none")
+
+    def finish(self, network: AnyNetwork, target_batches: Iterator[Tensor]) -> AnyNetwork:
         update_bn(islice(target_batches, self.batches), network)
         return network

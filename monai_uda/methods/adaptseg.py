@@ -9,11 +9,15 @@ from monai_uda.losses import RegionLoss
 from monai_uda.methods.adversary import Adversary
 from monai_uda.methods.method import Combination
 from monai_uda.methods.step import Step, descend
-from monai_uda.networks import Prediction, UNet
+from monai_uda.networks import AnyNetwork, Prediction
 
 
 class AdaptSeg(Combination):
     """Adversaries in the output space, at two levels: the segmenter's output, and a side output from its encoder.
+
+    From Tsai et al. 2018.
+
+    >>> method = AdaptSeg(side_weight=0)
 
     Args:
         weight, side_weight: λ_adv of each level. A `side_weight` of 0 gives the single-level method.
@@ -32,7 +36,7 @@ class _SideAdversary(Adversary):
         super().__init__("decoder", weight)
         self.sees, self.supervision, self.loss = "side", supervision, RegionLoss()
 
-    def prepare(self, network: UNet) -> None:
+    def prepare(self, network: AnyNetwork) -> None:
         super().prepare(network)
         self.head, self.stride = nn.Conv2d(network.encoded_channels, network.out_channels, 3, padding=1), network.stride
         self.head_optimizer = torch.optim.Adam(self.head.parameters(), 1e-3)

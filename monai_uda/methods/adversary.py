@@ -10,9 +10,9 @@ from monai_uda.errors import InputError
 from monai_uda.losses import adversarial_loss, discriminator_loss, entropy_map
 from monai_uda.methods.method import Method
 from monai_uda.methods.step import Step, descend
-from monai_uda.networks import Discriminator, Prediction, UNet
+from monai_uda.networks import AnyNetwork, DCGANDiscriminator, Prediction
 
-_SIGHTS: dict[str, Callable[[Prediction], Tensor]] = {
+_DISCRIMINATOR_INPUTS: dict[str, Callable[[Prediction], Tensor]] = {
     "entropy": lambda prediction: entropy_map(prediction.logits),
     "decoder": lambda prediction: prediction.logits.sigmoid(),
     "encoder": lambda prediction: prediction.encoded,
@@ -22,10 +22,15 @@ _SIGHTS: dict[str, Callable[[Prediction], Tensor]] = {
 class Adversary(Method):
     """A discriminator learns to tell the domains apart, and the segmenter to make the target pass for the source.
 
+    D minimises −log(1 − D(source)) − log D(target), and the segmenter −λ log(1 − D(target)): Feng et al. 2021, Eq. 2
+    and 3, and Liu et al. 2019, Eq. 4-7.
+
+    >>> method = Adversary("entropy", weight=0.001)
+
     Args:
         sees: `entropy` maps, the `decoder`'s probabilities or the `encoder`'s features.
         weight: λ, which multiplies the segmenter's adversarial loss.
-        width: of the `Discriminator`.
+        width: of the `DCGANDiscriminator`.
     """
 
     name = "adversary"
@@ -40,13 +45,13 @@ class Adversary(Method):
         betas: tuple[float, float] = (0.9, 0.99),
     ) -> None:
         super().__init__()
-        if sees not in _SIGHTS:
-            raise InputError(f"an adversary cannot see {sees!r}: choose from {', '.join(_SIGHTS)}")
+        if sees not in _DISCRIMINATOR_INPUTS:
+            raise InputError(f"an adversary cannot see {sees!r}: choose from {', '.join(_DISCRIMINATOR_INPUTS)}")
         self.sees, self.weight, self.width, self.learning_rate, self.betas = sees, weight, width, learning_rate, betas
 
-    def prepare(self, network: UNet) -> None:
+    def prepare(self, network: AnyNetwork) -> None:
         channels = network.encoded_channels if self.sees == "encoder" else network.out_channels
-        self.discriminator = Discriminator(channels, self.width, downsample=self.sees != "encoder")
+        self.discriminator = DCGANDiscriminator(channels, self.width, downsample=self.sees != "encoder")
         self.optimizer = torch.optim.Adam(self.discriminator.parameters(), self.learning_rate, self.betas)
 
     def optimizers(self) -> list[Optimizer]:
@@ -65,7 +70,7 @@ class Adversary(Method):
 
     def look(self, prediction: Prediction) -> Tensor:
         """What the discriminator is shown."""
-        return _SIGHTS[self.sees](prediction)
+        return _DISCRIMINATOR_INPUTS[self.sees](prediction)
 
     def domain_loss(self, seen: Tensor, step: Step) -> Tensor:
         """How badly the discriminator tells the two domains in `seen` apart."""

@@ -7,18 +7,23 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from monai_uda.errors import InputError
 from monai_uda.losses import RegionLoss
 from monai_uda.methods.method import Method
 from monai_uda.methods.step import Step, average_statistics, descend
-from monai_uda.networks import UNet
+from monai_uda.networks import AnyNetwork
 
 
 class AMCD(Method):
     """Two assistant heads look for target pixels to disagree about, and the features move until there are none.
 
+    From Zhuang et al. 2019, after Saito et al. 2018.
+
     Each step has three updates. A: the segmenter learns the source, through all three heads. B: the assistants
     learn the source, and to disagree on the target. C: the features learn to make them agree there. The segmenter's
     own head is the asymmetry: it never sees the target, and it is the one that is saved.
+
+    >>> method = AMCD(weight=0.5)
 
     Args:
         weight: multiplies the discrepancy, the mean absolute difference of the assistants' probabilities.
@@ -31,7 +36,9 @@ class AMCD(Method):
         super().__init__()
         self.weight, self.learning_rate, self.loss = weight, learning_rate, RegionLoss()
 
-    def prepare(self, network: UNet) -> None:
+    def prepare(self, network: AnyNetwork) -> None:
+        if not network.head_gives_logits:
+            raise InputError("amcd needs a network whose last convolution gives its logits")
         heads = [deepcopy(network.head) for _ in range(2)]
         for head in heads:
             head.reset_parameters()

@@ -7,7 +7,7 @@ from torch.optim import Adam, Optimizer
 from monai_uda.losses import RegionLoss
 from monai_uda.methods.method import Method
 from monai_uda.methods.step import Step, descend
-from monai_uda.networks import UNet
+from monai_uda.networks import AnyNetwork
 
 
 class AnnotatorHabits(Method):
@@ -15,6 +15,8 @@ class AnnotatorHabits(Method):
 
     b says how faint a structure that set's annotators still mark, and w by how many pixels they draw past its edge.
     Both sum to 0 over the sets, and neither is saved: the network draws as the sets do on average, on any camera.
+
+    >>> method = AnnotatorHabits(sets=3)
 
     Args:
         sets: how many labelled sets there are.
@@ -27,7 +29,7 @@ class AnnotatorHabits(Method):
         super().__init__()
         self.sets, self.learning_rate, self.loss = sets, learning_rate, loss or RegionLoss()
 
-    def prepare(self, network: UNet) -> None:
+    def prepare(self, network: AnyNetwork) -> None:
         self.habits = nn.Parameter(torch.zeros(self.sets, 2, network.out_channels, 1, 1))
         self.optimizer = Adam([self.habits], self.learning_rate)
 

@@ -9,8 +9,10 @@ from monai_uda.methods.step import Step
 class DANN(Adversary):
     """A domain classifier learns on the encoder's features, and the encoder gets its gradient reversed.
 
-    Unlike in `Adversary`, both domains' features move. The reversed gradient is multiplied by `weight` and by a ramp
-    from 0 to 1.
+    From Ganin and Lempitsky 2015. Unlike in `Adversary`, both domains' features move. The reversed gradient is
+    multiplied by `weight` and by a ramp from 0 to 1.
+
+    >>> method = DANN(weight=0.1)
     """
 
     name = "dann"

@@ -12,10 +12,12 @@ from monai_uda.networks import DomainNorm
 
 
 class DSBN(Method):
-    """Each domain has its own statistics, γ and β in a `DomainNorm`, and shares every other weight.
+    """Each domain has its own statistics, γ and β in a `DomainNorm`, and shares every other weight (Chang et al. 2019).
 
     No label reaches the target's γ and β, so they learn from pseudo-labels. Those come from the target's statistics
     with the source's γ and β, since a branch that learns its own predictions ends by marking nothing.
+
+    >>> method = DSBN(weight=0.1)
 
     Args:
         weight: of that loss, which rises to it on a ramp. With 0 this is the layer alone.

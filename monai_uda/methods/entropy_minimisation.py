@@ -8,7 +8,10 @@ from monai_uda.methods.step import Step
 
 
 class EntropyMinimisation(Method):
-    """Makes the network surer of target pixels, whatever it says of them."""
+    """Adds `weight` times the target's mean entropy (Feng et al. 2021, Table IV), which makes the network surer.
+
+    >>> method = EntropyMinimisation(weight=0.01)
+    """
 
     name = "entropy-minimisation"
     needs_target = True

@@ -12,10 +12,12 @@ from monai_uda.methods.teacher import TeacherMethod
 
 
 class MeanTeacher(TeacherMethod):
-    """A moving average of the student teaches it on target images, and is the network that is saved.
+    """An `EMATeacher` teaches the student on target images, and is what is saved (Liu et al. 2019, Eq. 8 and 9).
 
     The two see an image under different noise, gain and brightness. A random spatial transform g goes on the
     student's input and on the teacher's output, so the loss is MSE(student(g(x)), g(teacher(x))).
+
+    >>> method = MeanTeacher(decay=0.999, rotation=30)
 
     Args:
         encoder_weight, decoder_weight: λ of the loss on the encoder's features, and on the probabilities.
@@ -24,6 +26,7 @@ class MeanTeacher(TeacherMethod):
     """
 
     name = "mean-teacher"
+    order = 0
 
     def __init__(
         self,
@@ -41,7 +44,7 @@ class MeanTeacher(TeacherMethod):
 
     def before_forward(self, step: Step) -> None:
         images = step.target_images
-        self._taught = step.predict(self.teacher, self._relight(images))
+        self._taught = step.predict(self.teacher.module, self._relight(images))
         self._g = self._draw_transform(len(images)).to(images.device)
         step.target_images = self._relight(_warp(images, self._g, padding="reflection"))
 

@@ -1,6 +1,7 @@
 """What a method is, and how methods combine."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from torch import Tensor, nn
@@ -8,27 +9,35 @@ from torch.optim import Optimizer
 
 from monai_uda.errors import InputError
 from monai_uda.methods.step import Step
-from monai_uda.networks import UNet
+from monai_uda.networks import AnyNetwork
 
 
 class Method(nn.Module):
     """Hooks that the trainer calls, in the order below. With none overridden, this is training on the source alone.
 
     A method's submodules and `optimizers` are checkpointed, and its learning rates decay with the segmenter's.
+
+    >>> class Confident(Method):
+    ...     needs_target = True
+    ...
+    ...     def losses(self, step):  # step.target.logits is (B, regions, H, W)
+    ...         return {"margin": -0.001 * step.target.logits.abs().mean()}
     """
 
     name = "source-only"
     needs_target = False
     norm: str | Sequence = "batch"
     """The normalisation that the segmenter is built with."""
+    order = 2
+    """In a `Combination` the lowest goes first: 0 moves the target images, 1 labels them, and the rest come after."""
 
     @property
     def trains_on_target(self) -> bool:
         """Whether each step has target images. Otherwise only `finish` gets any."""
         return self.needs_target
 
-    def prepare(self, network: UNet) -> None:
-        """Build whatever depends on the segmenter."""
+    def prepare(self, network: AnyNetwork) -> None:
+        """Build whatever depends on the segmenter, or raise an `InputError` if it will not do."""
 
     def optimizers(self) -> list[Optimizer]:
         return []
@@ -48,13 +57,21 @@ class Method(nn.Module):
         """Update what the method owns, now that the segmenter has moved. Returns values to log."""
         return {}
 
-    def finish(self, network: UNet, target_batches: Iterator[Tensor]) -> UNet:
+    def finish(self, network: AnyNetwork, target_batches: Iterator[Tensor]) -> AnyNetwork:
         """The network to save."""
         return network
 
 
 class Combination(Method):
-    """Several methods at once, under the name that a trained bundle records."""
+    """Several methods at once, under the name that a trained bundle records. Their losses add up.
+
+    The parts act by their `order`, however they are listed, so that none undoes another's work.
+
+    >>> from monai_uda.methods import Adversary, TransferNormalisation
+    >>> feng = Combination("transnorm-entropy", [TransferNormalisation(), Adversary("entropy", weight=0.001)])
+    >>> feng.needs_target, feng.norm[0]
+    (True, 'transfer')
+    """
 
     def __init__(self, name: str, parts: Iterable[Method]) -> None:
         super().__init__()
@@ -64,12 +81,19 @@ class Combination(Method):
         self.norm, *others = [part.norm for part in self.parts if part.norm != Method.norm] or [Method.norm]
         if any(norm != self.norm for norm in others):
             raise InputError(f"the parts of {name} each need a normalisation of their own, so they cannot be combined")
+        simple = (
+            inner for part in self.parts for inner in (part.in_order if isinstance(part, Combination) else [part])
+        )
+        self.in_order: list[Method] = sorted(simple, key=lambda part: part.order)
+        for first, second in pairwise(self.in_order):
+            if first.order == second.order < Method.order:
+                raise InputError(f"{name} has both {first.name} and {second.name}, which would undo each other")
 
     @property
     def trains_on_target(self) -> bool:
         return any(part.trains_on_target for part in self.parts)
 
-    def prepare(self, network: UNet) -> None:
+    def prepare(self, network: AnyNetwork) -> None:
         for part in self.parts:
             part.prepare(network)
 
@@ -77,7 +101,7 @@ class Combination(Method):
         return [optimizer for part in self.parts for optimizer in part.optimizers()]
 
     def before_forward(self, step: Step) -> None:
-        for part in self.parts:
+        for part in self.in_order:
             part.before_forward(step)
 
     def as_annotated(self, logits: Tensor, step: Step) -> Tensor:
@@ -89,10 +113,10 @@ class Combination(Method):
         return _merged(part.losses(step) for part in self.parts)
 
     def after_step(self, step: Step) -> dict[str, Tensor]:
-        return _merged(part.after_step(step) for part in self.parts)
+        return _merged(part.after_step(step) for part in self.in_order)
 
-    def finish(self, network: UNet, target_batches: Iterator[Tensor]) -> UNet:
-        for part in self.parts:
+    def finish(self, network: AnyNetwork, target_batches: Iterator[Tensor]) -> AnyNetwork:
+        for part in self.in_order:
             network = part.finish(network, target_batches)
         return network
 

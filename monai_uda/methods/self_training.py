@@ -6,16 +6,21 @@ import torch
 from monai.transforms import Compose
 from torch import Tensor, nn
 
-from monai_uda.inferers import average_views
+from monai_uda.inferers import average_augmented
 from monai_uda.losses import RegionLoss
 from monai_uda.methods.step import Step
 from monai_uda.methods.teacher import TeacherMethod
-from monai_uda.networks import UNet
+from monai_uda.networks import AnyNetwork
 from monai_uda.transforms import RandDegraded
 
 
 class SelfTraining(TeacherMethod):
-    """The teacher's labels are its probabilities, averaged over mirrors and zooms and then thresholded.
+    """An `EMATeacher` labels clean target patches, and the student learns to find the same in spoiled ones.
+
+    The labels are the teacher's probabilities, averaged over mirrors and zooms and then thresholded, as in Xie et al.
+    2020's noisy student.
+
+    >>> method = SelfTraining(threshold=0.6)
 
     Args:
         adapting: the student starts trained. Its normalisation statistics then stay as they are, the student is what
@@ -26,6 +31,7 @@ class SelfTraining(TeacherMethod):
     """
 
     name = "self-training"
+    order = 1
 
     def __init__(
         self,
@@ -42,8 +48,8 @@ class SelfTraining(TeacherMethod):
         self.degrade, self.prior, self.loss = Compose([degrade or RandDegraded()]), prior, RegionLoss()
 
     def before_forward(self, step: Step) -> None:
-        images = step.target_images
-        probabilities = average_views(lambda x: step.predict(self.teacher, x).logits, images, self.teacher.stride)
+        images, teacher = step.target_images, self.teacher.module
+        probabilities = average_augmented(lambda x: step.predict(teacher, x).logits, images, teacher.stride)
         self._labels = (probabilities > self.threshold).float()
         if self.prior and not len(step.source_images):
             self._labels = self.prior(images, self._labels)
@@ -59,5 +65,5 @@ class SelfTraining(TeacherMethod):
     def after_step(self, step: Step) -> dict[str, Tensor]:
         return super().after_step(step) if len(step.source_images) else {}
 
-    def finish(self, network: UNet, target_batches: Iterator[Tensor]) -> UNet:
-        return network if self.adapting else self.teacher
+    def finish(self, network: AnyNetwork, target_batches: Iterator[Tensor]) -> AnyNetwork:
+        return network if self.adapting else self.teacher.module

@@ -10,16 +10,16 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.optim import Optimizer
 
-from monai_uda.networks import DomainNorm, Prediction, UNet
+from monai_uda.networks import AnyNetwork, DomainNorm, Prediction
 
 
 @dataclass
 class Step:
     """The batches of one step and the network's predictions for them, computed when first asked for."""
 
-    network: UNet
+    network: AnyNetwork
     optimizer: Optimizer
-    predict: Callable[[UNet, Tensor], Prediction]
+    predict: Callable[[AnyNetwork, Tensor], Prediction]
     """Runs any network as the trainer does, in mixed precision where that is on."""
     number: int
     """Counts from 1."""
@@ -83,6 +83,6 @@ def average_over_processes(tensors: list[Tensor]) -> None:
             tensor.copy_(mean.view(tensor.shape))
 
 
-def average_statistics(network: UNet) -> None:
+def average_statistics(network: AnyNetwork) -> None:
     """Give every process the same running statistics again, after each has run the network on its own batch."""
     average_over_processes([buffer for buffer in network.buffers() if buffer.is_floating_point()])

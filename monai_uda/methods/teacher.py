@@ -1,22 +1,52 @@
 """A moving average of the student: Liu et al. 2019, Eq. 3."""
 
 from collections.abc import Iterator
-from copy import deepcopy
+from functools import partial
+from typing import Any
 
-import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from monai_uda.errors import InputError
 from monai_uda.methods.method import Method
 from monai_uda.methods.step import Step
-from monai_uda.networks import UNet
+from monai_uda.networks import AnyNetwork
+
+
+class EMATeacher(AveragedModel):
+    """An exponential moving average of any network: θ′ ← α θ′ + (1 − α) θ (Liu et al. 2019, Eq. 3).
+
+    It takes and gives what the `student` does, has no gradient, and stays in evaluation mode. Running statistics are
+    averaged too. `module` is the averaged network itself.
+
+    >>> student = nn.Linear(1, 1)
+    >>> teacher = EMATeacher(student, decay=0.5)
+    >>> for value in (8, 4, 2):
+    ...     _ = student.bias.data.fill_(value)
+    ...     teacher.update_parameters(student)  # after each of the student's steps
+    >>> teacher.module.bias.item()
+    4.0
+
+    Args:
+        decay: α. At the n-th update it is at most 1 − 1/n, so that the teacher forgets a random start.
+    """
+
+    def __init__(self, student: nn.Module, decay: float = 0.99) -> None:
+        if not 0 <= decay <= 1:
+            raise InputError(f"decay must be from 0 to 1, not {decay!r}")
+        super().__init__(student, multi_avg_fn=partial(_average, decay), use_buffers=True)
+        self.requires_grad_(False).eval()
+
+    def train(self, mode: bool = True) -> "EMATeacher":
+        return super().train(False)
+
+
+def _average(decay: float, means: Any, news: Any, count: Any) -> None:
+    get_ema_multi_avg_fn(min(decay, 1 - 1 / (int(count) + 1)))(means, news, count)
 
 
 class TeacherMethod(Method):
-    """Keeps a `teacher` that follows the student, and saves the teacher.
-
-    Args:
-        decay: α of Eq. 3. It is lower in the first steps, so that the teacher forgets a random start.
-    """
+    """Keeps an `EMATeacher` of the student, and saves the teacher."""
 
     needs_target = True
 
@@ -24,15 +54,12 @@ class TeacherMethod(Method):
         super().__init__()
         self.decay = decay
 
-    def prepare(self, network: UNet) -> None:
-        self.teacher = deepcopy(network).requires_grad_(False).eval()
+    def prepare(self, network: AnyNetwork) -> None:
+        self.teacher: Any = EMATeacher(network, self.decay)
 
-    @torch.no_grad()
     def after_step(self, step: Step) -> dict[str, Tensor]:
-        decay = min(self.decay, 1 - 1 / step.number)
-        for mean, new in zip(self.teacher.state_dict().values(), step.network.state_dict().values(), strict=True):
-            mean.copy_(mean.lerp(new, 1 - decay) if mean.is_floating_point() else new)
+        self.teacher.update_parameters(step.network)
         return {}
 
-    def finish(self, network: UNet, target_batches: Iterator[Tensor]) -> UNet:
-        return self.teacher
+    def finish(self, network: AnyNetwork, target_batches: Iterator[Tensor]) -> AnyNetwork:
+        return self.teacher.module

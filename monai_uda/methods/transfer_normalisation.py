@@ -4,7 +4,12 @@ from monai_uda.methods.method import Method
 
 
 class TransferNormalisation(Method):
-    """Builds the segmenter with `TransferNorm`, whose arguments these are, and feeds it both domains."""
+    """Feeds both domains to a segmenter with `TransNorm`, whose arguments these are (Feng et al. 2021, III-B).
+
+    >>> from monai.networks.nets import SegResNet
+    >>> method = TransferNormalisation(shared_affine=False)  # Eq. 5 as printed
+    >>> network = SegResNet(spatial_dims=2, norm=method.norm)
+    """
 
     name = "transnorm"
     needs_target = True

@@ -9,10 +9,15 @@ from monai_uda.errors import InputError
 
 
 class DomainNorm(nn.Module):
-    """Normalises each domain by its own statistics. Row 0 of each buffer is the source, and row 1 the target.
+    """y = γ (x − μ) / σ + β on (B, C, H, W), with each domain's own μ and σ (Feng et al. 2021, Eq. 5).
 
     In training, the first half of a batch is the source and the second half the target. In evaluation every image
-    is a target image, and the layer is a fixed scale and shift.
+    is a target image, and the layer is a fixed scale and shift. Row 0 of each buffer is the source, and row 1 the
+    target. MONAI's networks take it as `norm="domain"`.
+
+    >>> source, target = torch.randn(4, 3, 8, 8), 5 + torch.randn(4, 3, 8, 8)
+    >>> round(abs(DomainNorm(3)(torch.cat([source, target]))[4:].mean().item()), 3)
+    0.0
 
     Args:
         shared_affine: one γ and β for both domains, and not a pair for each.
@@ -39,6 +44,10 @@ class DomainNorm(nn.Module):
         self.register_buffer("running_mean", torch.zeros(2, num_features))
         self.register_buffer("running_var", torch.ones(2, num_features))
 
+    @torch.jit.unused
+    def settings(self) -> tuple:
+        return len(self.weight), self.anchor
+
     def forward(self, x: Tensor) -> Tensor:
         if self.training:
             return self._normalise_both(x)
@@ -60,6 +69,9 @@ class DomainNorm(nn.Module):
 
     @torch.jit.unused
     def _normalise_both(self, x: Tensor) -> Tensor:
+        if x.ndim != 4 or len(x) % 2 or x.shape[1] != self.weight.shape[1]:
+            wanted = f"(2 B, {self.weight.shape[1]}, H, W), B source images and then B target images"
+            raise InputError(f"in training, expected a batch of shape {wanted}, not {tuple(x.shape)}")
         source, target = x.chunk(2)
         with torch.no_grad():
             # With momentum 1 these buffers receive the batch's statistics, several times faster than `var_mean`.

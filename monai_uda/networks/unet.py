@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from monai.networks.layers import get_norm_layer
 from torch import Tensor, nn
+
+from monai_uda.errors import InputError
 
 
 class Prediction(NamedTuple):
@@ -20,13 +22,13 @@ class Prediction(NamedTuple):
 
 
 class UNet(nn.Module):
-    """A 2-D UNet with one logit for each region, where regions may overlap as a disc and its cup do.
+    """A UNet from (B, C, H, W) to (B, regions, H, W) logits. Regions may overlap, as a disc and its cup do.
 
     It first stacks each `stack` × `stack` block of pixels into channels, and unstacks its output at the end. That
     loses nothing, and spares the convolutions at full resolution that dominate an ordinary UNet's time on a CPU.
     Skip connections are added, not concatenated.
 
-    >>> network = UNet(in_channels=1, out_channels=1, features=(8, 16), norm="transfer").eval()
+    >>> network = UNet(in_channels=1, out_channels=1, features=(8, 16))
     >>> network(torch.zeros(1, 1, 32, 48)).shape
     torch.Size([1, 1, 32, 48])
 
@@ -36,6 +38,8 @@ class UNet(nn.Module):
         stack: the side of a stacked block. 1 gives an ordinary UNet.
         decoder_depth: convolutions at each level of the decoder. The encoder has two.
     """
+
+    head_gives_logits = True
 
     def __init__(
         self,
@@ -66,6 +70,8 @@ class UNet(nn.Module):
         return self.predict(images).logits
 
     def predict(self, images: Tensor) -> Prediction:
+        if not torch.jit.is_scripting() and not torch.jit.is_tracing():
+            self.check_shape(images)
         x = F.pixel_unshuffle(images, self.stack)
         if self.training:
             x = x.contiguous(memory_format=torch.channels_last)
@@ -77,6 +83,41 @@ class UNet(nn.Module):
         for up in self.decoder:
             x = up(x, skips.pop())
         return Prediction(F.pixel_shuffle(self.head(x), self.stack), encoded, x)
+
+    @torch.jit.unused
+    def check_shape(self, images: Tensor) -> None:
+        if torch.compiler.is_compiling():
+            return
+        if images.ndim != 4 or images.shape[1] != self.in_channels or any(n % self.stride for n in images.shape[2:]):
+            wanted = f"(B, {self.in_channels}, H, W), with H and W multiples of {self.stride}"
+            raise InputError(f"expected a batch of shape {wanted}, not {tuple(images.shape)}")
+
+
+class TransNormUNet(UNet):
+    """The segmenter of Feng et al. 2021: a `UNet` with a `TransNorm` after each convolution.
+
+    In training, a batch of (2 B, C, H, W) is B source images and then B target images. In evaluation every image is
+    a target image. It gives (batch, `out_channels`, H, W) logits.
+
+    >>> source, target = torch.rand(2, 4, 1, 64, 64)
+    >>> TransNormUNet(1, 1)(torch.cat([source, target])).shape
+    torch.Size([8, 1, 64, 64])
+
+    Args:
+        transnorm: `TransNorm`'s arguments, such as `shared_affine`.
+    """
+
+    def __init__(
+        self,
+        in_channels: int = 1,
+        out_channels: int = 1,
+        features: Sequence[int] = (32, 64, 80, 96),
+        *,
+        stack: int = 2,
+        decoder_depth: int = 1,
+        **transnorm: Any,
+    ) -> None:
+        super().__init__(in_channels, out_channels, features, ("transfer", transnorm), stack, decoder_depth)
 
 
 class _Up(nn.Module):
@@ -95,3 +136,8 @@ def _block(widths: Sequence[int], norm: str | Sequence) -> nn.Sequential:
         normalise = get_norm_layer(norm if isinstance(norm, str) else tuple(norm), spatial_dims=2, channels=after)
         layers += [nn.Conv2d(before, after, 3, padding=1, bias=False), normalise, nn.ReLU(inplace=True)]
     return nn.Sequential(*layers)
+
+
+def stride_of(network: nn.Module) -> int:
+    """What its input's sides must be multiples of. Another network's inferer pads them by itself."""
+    return network.stride if isinstance(network, UNet) else 1

@@ -42,6 +42,6 @@ def initialise(network: Network, seed: int) -> Network:
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
     torch.manual_seed(seed)
     for module in network.modules():
-        if isinstance(module, nn.Conv2d):
-            module.reset_parameters()
+        if hasattr(module, "reset_parameters"):
+            module.reset_parameters()  # type: ignore[operator]
     return network

@@ -13,7 +13,7 @@ from monai_uda.data.table import readable
 from monai_uda.inferers import Eye
 from monai_uda.report.pictures import entropy_layer, mask_layers, overlay, retina_picture
 from monai_uda.report.rendering import render
-from monai_uda.transforms.view import thumbnail
+from monai_uda.transforms.crop import thumbnail
 
 _SIDE = 700
 _SHOWN = 4
@@ -53,7 +53,7 @@ class AdaptationPage:
     def _pictures(self, photograph: np.ndarray, eyes: list[Eye]) -> dict[str, str]:
         """Of the part that the network saw, which for a disc is a small part of the photograph."""
         answers = [eye.segmentations[self.mask_format.name] for eye in eyes]
-        box = answers[0].view.box
+        box = answers[0].crop.box
         picture = retina_picture(photograph[box], eyes[0].masks["valid_region"].view(np.uint8)[None][box], _SIDE)
         if max(picture.shape) < _SIDE / 2:
             picture = thumbnail(picture.transpose(2, 0, 1), _SIDE // 2)

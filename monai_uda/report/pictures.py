@@ -14,7 +14,7 @@ from PIL import Image
 from monai_uda.data import MaskFormat, save_picture
 from monai_uda.losses import entropy_map
 from monai_uda.measures.vasculature import ZONES
-from monai_uda.transforms.view import resize, thumbnail
+from monai_uda.transforms.crop import resize, thumbnail
 
 _QUALITY = 88
 _ENTROPY = (255 * entropy_map(torch.logit(torch.linspace(0, 1, 256), 1e-6))).round().byte().numpy()

@@ -5,7 +5,7 @@ The dictionary forms pass these keys along. Masks and pictures have their channe
 | key | holds |
 |---|---|
 | `image`, `label`, `valid` | The picture, its label and its valid region, cut and resized together |
-| `view` | The `View` that leads from them back to the photograph |
+| `crop` | The `Crop` that leads from them back to the photograph |
 | `weight` | How often training draws the sample; 0 if it does not show what the model segments |
 | `pred`, `probabilities` | The network's logits, and then its classes and probabilities on the photograph |
 | `valid_region`, `vessels` | 0/1 masks on the photograph, which every later model shares |
@@ -15,19 +15,20 @@ The dictionary forms pass these keys along. Masks and pictures have their channe
 from monai_uda.transforms.artery_vein import ArteryVeinMaskd, DivideVesselsd
 from monai_uda.transforms.artery_vein_input import AppendVesselsd, GreenAndRedd, RandRedContrastd
 from monai_uda.transforms.augment import RandColourd, RandDegraded, RandPatchd
+from monai_uda.transforms.crop import Crop
 from monai_uda.transforms.disc_cup import DiscCupMaskd
 from monai_uda.transforms.field_of_view import FieldOfView, FieldOfViewd
 from monai_uda.transforms.intensity import (
     CLAHE,
     CLAHEd,
+    Grayscale,
+    Grayscaled,
     GreenChannel,
     GreenChanneld,
-    Greyscale,
-    Greyscaled,
     LocalContrast,
     LocalContrastd,
-    NormaliseGreyscale,
-    NormaliseGreyscaled,
+    NormalizeGrayscale,
+    NormalizeGrayscaled,
     RelativeBrightness,
     Standardise,
     Standardised,
@@ -36,12 +37,11 @@ from monai_uda.transforms.landmarks import FindLandmarksd
 from monai_uda.transforms.large_cups import FavourLargeCupsd, RandEnlargeCupd
 from monai_uda.transforms.load import LoadFundus, LoadFundusd
 from monai_uda.transforms.localise import CropDiscd, LocateDisc
-from monai_uda.transforms.lookalikes import RandGreyd, RandLookalikesd
+from monai_uda.transforms.lookalikes import RandBlendRedd, RandLookalikesd
 from monai_uda.transforms.quality import DiscQualityd, Qualityd
 from monai_uda.transforms.scale import ResizeToScale, ResizeToScaled
 from monai_uda.transforms.survey import SurveyRetinad
 from monai_uda.transforms.vessels import FindVesselsd, RemoveScanLinesd, VesselMaskd
-from monai_uda.transforms.view import View
 from monai_uda.transforms.viewer import ToViewerAxesd
 
 __all__ = [
@@ -49,6 +49,7 @@ __all__ = [
     "AppendVesselsd",
     "ArteryVeinMaskd",
     "CLAHEd",
+    "Crop",
     "CropDiscd",
     "DiscCupMaskd",
     "DiscQualityd",
@@ -58,23 +59,23 @@ __all__ = [
     "FieldOfViewd",
     "FindLandmarksd",
     "FindVesselsd",
+    "Grayscale",
+    "Grayscaled",
     "GreenAndRedd",
     "GreenChannel",
     "GreenChanneld",
-    "Greyscale",
-    "Greyscaled",
     "LoadFundus",
     "LoadFundusd",
     "LocalContrast",
     "LocalContrastd",
     "LocateDisc",
-    "NormaliseGreyscale",
-    "NormaliseGreyscaled",
+    "NormalizeGrayscale",
+    "NormalizeGrayscaled",
     "Qualityd",
+    "RandBlendRedd",
     "RandColourd",
     "RandDegraded",
     "RandEnlargeCupd",
-    "RandGreyd",
     "RandLookalikesd",
     "RandPatchd",
     "RandRedContrastd",
@@ -87,5 +88,4 @@ __all__ = [
     "SurveyRetinad",
     "ToViewerAxesd",
     "VesselMaskd",
-    "View",
 ]

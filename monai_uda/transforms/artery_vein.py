@@ -28,14 +28,14 @@ class DivideVesselsd(MapTransform):
         self.threshold = threshold
 
     def __call__(self, data: dict) -> dict:
-        view, vessels = data["view"], data["vessels"]
+        crop, vessels = data["crop"], data["vessels"]
         small = torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy()
-        coverage = view.take_drawing(vessels)
+        coverage = crop.take_drawing(vessels)
         shares = small / (small.sum(0) + 1e-12)
         lean = decide_trees(*(shares * coverage))
-        lean, both = view.restore(np.stack([lean, _crossings(small, lean)]))
+        lean, both = crop.restore(np.stack([lean, _crossings(small, lean)]))
         classes = np.where(both > self.threshold, np.uint8(3), 1 + (lean < 0).view(np.uint8)) * vessels
-        probabilities = view.restore(small)
+        probabilities = crop.restore(small)
         probabilities *= vessels
         if vessels.any():
             data = with_findings(data, check_shares(classes[0] & 1, classes[0] >> 1))
@@ -61,14 +61,14 @@ class ArteryVeinMaskd(MapTransform):
         self.threshold, self.centreline, self.crossing = threshold, centreline, crossing
 
     def __call__(self, data: dict) -> dict:
-        region, view = data["valid_region"], data["view"]
+        region, crop = data["valid_region"], data["crop"]
         small = torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy()
         lean, vessel = decide_trees(*small), small.sum(0)
         vessel[skeletonize(vessel > self.centreline)] = 1
-        vessel, lean, both = (view.restore(plane[None])[0] for plane in (vessel, lean, _crossings(small, lean)))
+        vessel, lean, both = (crop.restore(plane[None])[0] for plane in (vessel, lean, _crossings(small, lean)))
         classes = np.where(both > self.crossing, np.uint8(3), 1 + (lean < 0).view(np.uint8))
         classes *= (vessel > self.threshold) & (region[0] > 0)
-        probabilities = view.restore(small)
+        probabilities = crop.restore(small)
         probabilities *= region
         if "vessels" in data:
             classes *= pieces_on(

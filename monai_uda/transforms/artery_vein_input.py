@@ -1,15 +1,17 @@
 """What the artery and vein network takes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
-from monai.transforms import MapTransform, Randomizable, Transform
+from monai.config import KeysCollection
+from monai.transforms import MapTransform
 
 from monai_uda.data.labels import UNKNOWN
 from monai_uda.errors import NotApplicable
 from monai_uda.measures import ImageKind
 from monai_uda.reasons import Reason
+from monai_uda.transforms.arrays import RandIntensityTransformd
 from monai_uda.transforms.augment import log_uniform, smooth_noise
 from monai_uda.transforms.image_kind import has_true_colours
 from monai_uda.transforms.lookalikes import blend_in_red
@@ -44,7 +46,7 @@ class AppendVesselsd(MapTransform):
         super().__init__(keys)
 
     def __call__(self, data: dict) -> dict:
-        vessels = data["view"].take_drawing(data["vessels"])
+        vessels = data["crop"].take_drawing(data["vessels"])
         data = data | {self.keys[0]: np.concatenate([data[self.keys[0]], 2 * vessels])}
         if not isinstance(data.get("label"), np.ndarray):
             return data
@@ -54,7 +56,7 @@ class AppendVesselsd(MapTransform):
         return data | {"label": label.astype(np.float32)}
 
 
-class RandRedContrastd(Randomizable, Transform):
+class RandRedContrastd(RandIntensityTransformd):
     """Gives the red of a green and red `image` another camera's contrast, crosstalk and grain, or overexposes it.
 
     Args:
@@ -62,17 +64,27 @@ class RandRedContrastd(Randomizable, Transform):
         grey: how often both become one blend of the two, as in a red-free or an infrared picture.
     """
 
-    def __init__(self, gain: Sequence[float] = (0.6, 1.5), grey: float = 0.0) -> None:
+    channels = (2, 3)
+
+    def __init__(
+        self,
+        keys: KeysCollection = "image",
+        *,
+        gain: Sequence[float] = (0.6, 1.5),
+        grey: float = 0.0,
+        allow_missing_keys: bool = False,
+    ) -> None:
+        super().__init__(keys, allow_missing_keys)
         self.gain, self.grey = gain, grey
 
-    def __call__(self, data: dict) -> dict:
-        green, red, *others = data["image"]
+    def apply(self, image: np.ndarray, data: Mapping) -> np.ndarray:
+        green, red, *others = image
         if self.grey and self.R.random_sample() < self.grey:
             blend = blend_in_red(green, red, max(0, self.R.uniform(-0.3, 0.75)))
-            return data | {"image": np.stack([blend, blend, *others])}
+            return np.stack([blend, blend, *others])
         red = log_uniform(self.R, *self.gain) * red + self.R.uniform(-0.25, 0.35) * green
         if self.R.random_sample() < 0.3:
             red += self.R.uniform(0, 0.6) * smooth_noise(self.R, red.shape, log_uniform(self.R, 1, 16))
         if self.R.random_sample() < 0.15:
             red *= np.clip(smooth_noise(self.R, red.shape, len(red) / 2) + 0.3, 0, 1)
-        return data | {"image": np.stack([green, red, *others])}
+        return np.stack([green, red, *others])

@@ -37,7 +37,7 @@ class DiscCupMaskd(MapTransform):
     def __call__(self, data: dict) -> dict:
         logits = torch.as_tensor(data[self.keys[0]]).float().cpu().numpy()
         smooth = expit(np.stack([cv2.GaussianBlur(plane, (0, 0), 1.5) for plane in logits]))
-        probabilities = data["view"].restore(smooth * data["weight"])
+        probabilities = data["crop"].restore(smooth * data["weight"])
         disc = convex_blob(probabilities[0] > self.threshold)
         classes = disc + (convex_blob((probabilities[1] > self.threshold) & disc.view(bool)) & disc)
         data = with_findings(data, min_diameter=self.min_diameter)

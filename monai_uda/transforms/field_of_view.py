@@ -4,22 +4,29 @@ from typing import Any
 
 import cv2
 import numpy as np
+from monai.config import KeysCollection
 from monai.transforms import MapTransform, Transform
 
 from monai_uda.errors import InputError
 from monai_uda.measures import Findings, ImageKind
+from monai_uda.transforms.arrays import as_planes, like, white_level
+from monai_uda.transforms.crop import resize, thumbnail
 from monai_uda.transforms.image_kind import find_kind, with_dark_vessels
-from monai_uda.transforms.view import resize, thumbnail
 
 THUMBNAIL = 512
 
 
 class FieldOfView(Transform):
-    """A uint8 mask, (1, H, W), of an image of 0-255, (C, H, W). An image with no surround is all field."""
+    """A 0/1 mask, (1, H, W), of the lit part of (C, H, W) in 0-1 or 0-255. An image with no surround is all field.
 
-    def __call__(self, image: Any) -> np.ndarray:
-        refuse_blank(small := thumbnail(image, THUMBNAIL))
-        return enlarge_mask(find_field(small), image.shape[1:])
+    >>> import skimage.data
+    >>> round(float(FieldOfView()(skimage.data.retina().transpose(2, 0, 1)).mean()), 1)
+    0.8
+    """
+
+    def __call__(self, image: Any) -> Any:
+        refuse_blank(small := thumbnail(_to_255(image), THUMBNAIL))
+        return like(enlarge_mask(find_field(small), image.shape[1:]), image)
 
 
 class FieldOfViewd(MapTransform):
@@ -29,15 +36,20 @@ class FieldOfViewd(MapTransform):
     has findings already, from another model's pipeline, is not looked at again.
     """
 
-    def __init__(self, keys: str = "image") -> None:
-        super().__init__(keys)
+    def __init__(self, keys: KeysCollection = "image", allow_missing_keys: bool = False) -> None:
+        super().__init__(keys, allow_missing_keys)
 
     def __call__(self, data: dict) -> dict:
-        image = np.asarray(data[self.keys[0]])
-        if "findings" not in data:
-            region, findings = self.find(image)
-            data = data | {"valid_region": data.get("valid", region), "findings": findings}
-        return data | {self.keys[0]: with_dark_vessels(image, data["findings"]), "valid": data["valid_region"]}
+        for key in self.key_iterator(data):
+            image = _to_255(data[key])
+            if "findings" not in data:
+                region, findings = self.find(image)
+                data = data | {"valid_region": data.get("valid", region), "findings": findings}
+            if (shown := with_dark_vessels(image, data["findings"])) is not image:
+                in_ones = white_level(as_planes(data[key])) == 1
+                data = data | {key: like(shown / np.float32(255) if in_ones else shown, data[key])}
+            data = data | {"valid": like(data["valid_region"], data[key])}
+        return data
 
     def find(self, image: np.ndarray) -> tuple[np.ndarray, Findings]:
         """The (1, H, W) valid region of a (C, H, W) picture. The span is the field's width."""
@@ -47,6 +59,13 @@ class FieldOfViewd(MapTransform):
         kind, colours = find_kind(small, field, span) if len(image) == 3 else (ImageKind.GREY, None)
         findings = Findings(span * max(image.shape[1:]) / THUMBNAIL, image_kind=kind).with_reasons(colours)
         return enlarge_mask(field, image.shape[1:]), findings
+
+
+def _to_255(image: Any) -> np.ndarray:
+    planes = as_planes(image)
+    if planes.dtype == np.uint8:
+        return planes
+    return np.rint(planes * (255 / white_level(planes))).clip(0, 255).astype(np.uint8)
 
 
 def refuse_blank(pixels: np.ndarray) -> None:

@@ -8,8 +8,8 @@ import torch
 
 from monai_uda.measures import Disc
 from monai_uda.networks import UNet
+from monai_uda.transforms.crop import Crop
 from monai_uda.transforms.intensity import RelativeBrightness
-from monai_uda.transforms.view import View
 
 
 @torch.no_grad()
@@ -22,15 +22,15 @@ def run_helper(network: UNet, pixels: np.ndarray, canvas: int) -> np.ndarray:
     return network(images)[0, :, top : top + pixels.shape[0], left : left + pixels.shape[1]].cpu().numpy()
 
 
-def find_blobs(probabilities: np.ndarray, view: View, threshold: float) -> list[Disc]:
+def find_blobs(probabilities: np.ndarray, crop: Crop, threshold: float) -> list[Disc]:
     """Each patch above the threshold, weightiest first. Its confidence is its soft Dice with its own surroundings."""
     count, blobs, stats, centres = cv2.connectedComponentsWithStats((probabilities > threshold).view(np.uint8))
     masses = np.bincount(blobs.ravel(), probabilities.ravel(), count)
-    across, down = view.width / view.shape[1], view.height / view.shape[0]
+    across, down = crop.width / crop.shape[1], crop.height / crop.shape[0]
     return [
         Disc(
-            x=float(view.left + (centres[blob, 0] + 0.5) * across - 0.5),
-            y=float(view.top + (centres[blob, 1] + 0.5) * down - 0.5),
+            x=float(crop.left + (centres[blob, 0] + 0.5) * across - 0.5),
+            y=float(crop.top + (centres[blob, 1] + 0.5) * down - 0.5),
             diameter=2 * math.sqrt(stats[blob, cv2.CC_STAT_AREA] * across * down / math.pi),
             confidence=float(2 * masses[blob] / (stats[blob, cv2.CC_STAT_AREA] + masses[blob] + masses[0])),
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from monai_uda.measures import Findings, ImageKind
 from monai_uda.reasons import Reason
-from monai_uda.transforms.view import resize, thumbnail
+from monai_uda.transforms.crop import resize, thumbnail
 
 _LEAST_COLOUR = 0.005
 _RIDGE_SPAN = 400

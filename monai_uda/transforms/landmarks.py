@@ -14,9 +14,9 @@ from monai_uda.measures.findings import Point
 from monai_uda.measures.view import eye_from_fovea
 from monai_uda.networks import UNet
 from monai_uda.reasons import Reason
+from monai_uda.transforms.crop import Crop, thumbnail
 from monai_uda.transforms.helper import find_blobs
 from monai_uda.transforms.intensity import RelativeBrightness
-from monai_uda.transforms.view import View, thumbnail
 
 FINDER_SPAN = 192
 _MARGIN = 16
@@ -65,18 +65,18 @@ class FindLandmarksd(Transform):
     def __call__(self, data: dict) -> dict:
         if data["findings"].landmarks:
             return data
-        view, inside, green, opinions = self.consult(data)
+        crop, inside, green, opinions = self.consult(data)
         kind = data["findings"].image_kind
-        disc, doubt = _choose_disc(*opinions, view, kind)
-        lean = _at(opinions[0].left + opinions[1].left, view, disc) if disc else 0.0
-        fovea = _choose_fovea(*opinions, view, disc, lean)
+        disc, doubt = _choose_disc(*opinions, crop, kind)
+        lean = _at(opinions[0].left + opinions[1].left, crop, disc) if disc else 0.0
+        fovea = _choose_fovea(*opinions, crop, disc, lean)
         eye = disc and _choose_eye(disc, fovea, lean)
         darkness = _DARK_IN_COLOUR if kind is ImageKind.COLOUR else _DARK_IN_GREY
-        unclear = disc and (kind is ImageKind.ANGIOGRAM or _brightness(green, inside, view, disc) < darkness)
+        unclear = disc and (kind is ImageKind.ANGIOGRAM or _brightness(green, inside, crop, disc) < darkness)
         reasons = doubt, Reason.DISC_UNCLEAR if unclear and self.bright_discs_only else None
         return with_findings(data, *reasons, landmarks=Landmarks(disc, fovea, eye))
 
-    def consult(self, data: dict) -> tuple[View, np.ndarray, np.ndarray, tuple[_Opinion, _Opinion]]:
+    def consult(self, data: dict) -> tuple[Crop, np.ndarray, np.ndarray, tuple[_Opinion, _Opinion]]:
         """The box that the finders saw, its valid region and green channel, and the two opinions."""
         region, stride = data["valid_region"], self.from_vessels.stride
         left, top, width, height = cv2.boundingRect(region[0])
@@ -97,7 +97,7 @@ class FindLandmarksd(Transform):
             _ask(self.from_vessels, vessel_input(vessels[0] / 255, inside)),
             _ask(self.from_colours, colour_input(colours, inside)),
         )
-        return View(region.shape[1:], *corner, *size, inside.shape), inside, colours[1], opinions
+        return Crop(region.shape[1:], *corner, *size, inside.shape), inside, colours[1], opinions
 
 
 @torch.no_grad()
@@ -109,33 +109,33 @@ def _ask(network: UNet, planes: np.ndarray) -> _Opinion:
     return _Opinion(expit(cv2.GaussianBlur(disc, (0, 0), 1)), expit(cv2.GaussianBlur(fovea, (0, 0), 1)), left)
 
 
-def _peak(probabilities: np.ndarray, view: View) -> Disc | None:
+def _peak(probabilities: np.ndarray, crop: Crop) -> Disc | None:
     """The weightiest blob, with its highest probability as its confidence."""
     if (highest := float(probabilities.max())) < _FAINT:
         return None
-    blobs = find_blobs(probabilities, view, highest / 2)
-    return blobs[0]._replace(confidence=_at(probabilities, view, blobs[0])) if blobs else None
+    blobs = find_blobs(probabilities, crop, highest / 2)
+    return blobs[0]._replace(confidence=_at(probabilities, crop, blobs[0])) if blobs else None
 
 
-def _around(shape: tuple[int, ...], view: View, disc: Disc) -> np.ndarray:
+def _around(shape: tuple[int, ...], crop: Crop, disc: Disc) -> np.ndarray:
     """Each of a map's pixels' distance from a disc's centre, in its diameters."""
-    rows = view.top + (np.arange(shape[0]) + 0.5) * view.height / shape[0] - 0.5
-    return np.hypot(_columns(shape[1], view) - disc.x, rows[:, None] - disc.y) / disc.diameter
+    rows = crop.top + (np.arange(shape[0]) + 0.5) * crop.height / shape[0] - 0.5
+    return np.hypot(_columns(shape[1], crop) - disc.x, rows[:, None] - disc.y) / disc.diameter
 
 
-def _columns(count: int, view: View) -> np.ndarray:
-    return view.left + (np.arange(count) + 0.5) * view.width / count - 0.5
+def _columns(count: int, crop: Crop) -> np.ndarray:
+    return crop.left + (np.arange(count) + 0.5) * crop.width / count - 0.5
 
 
-def _at(plane: np.ndarray, view: View, disc: Disc) -> float:
-    distance = _around(plane.shape, view, disc)
+def _at(plane: np.ndarray, crop: Crop, disc: Disc) -> float:
+    distance = _around(plane.shape, crop, disc)
     return float(plane[distance <= max(0.25, distance.min())].mean())
 
 
 def _choose_disc(
-    vessels: _Opinion, colours: _Opinion, view: View, kind: ImageKind
+    vessels: _Opinion, colours: _Opinion, crop: Crop, kind: ImageKind
 ) -> tuple[Disc | None, Reason | None]:
-    first, second = (_peak(opinion.disc, view) for opinion in (vessels, colours))
+    first, second = (_peak(opinion.disc, crop) for opinion in (vessels, colours))
     sure = [disc for disc in (first, second) if disc and disc.confidence > _SURE]
     if first and second and same_disc(first, second, most_ratio=2) and first.confidence + second.confidence > 1.2:
         # The colours show the edge that the vessels only imply, but in a scan they may show the cup's.
@@ -146,14 +146,14 @@ def _choose_disc(
     return likely, likely and Reason.DISC_UNCERTAIN
 
 
-def _choose_fovea(vessels: _Opinion, colours: _Opinion, view: View, disc: Disc | None, lean: float) -> Point | None:
+def _choose_fovea(vessels: _Opinion, colours: _Opinion, crop: Crop, disc: Disc | None, lean: float) -> Point | None:
     """`lean` is the log-odds of a left eye, by the look of the disc."""
     both = (vessels.fovea + colours.fovea) / 2
     if disc:
-        distance, rightward = _around(both.shape, view, disc), _columns(both.shape[1], view) > disc.x
+        distance, rightward = _around(both.shape, crop, disc), _columns(both.shape[1], crop) > disc.x
         both = both * ((distance > FOVEA_DISTANCE[0]) & (distance < FOVEA_DISTANCE[1]))
         both *= (rightward == (lean > 0)) | (abs(lean) < _SURE_EYE)
-    spot = _peak(both, view)
+    spot = _peak(both, crop)
     return (spot.x, spot.y) if spot and spot.confidence > (_FOVEA_BESIDE_A_DISC if disc else _FOVEA_ALONE) else None
 
 
@@ -162,9 +162,9 @@ def _choose_eye(disc: Disc, fovea: Point | None, lean: float) -> str | None:
     return None if abs(lean) < _SURE_EYE else "left" if lean > 0 else "right"
 
 
-def _brightness(green: np.ndarray, inside: np.ndarray, view: View, disc: Disc) -> float:
+def _brightness(green: np.ndarray, inside: np.ndarray, crop: Crop, disc: Disc) -> float:
     """The rim's over the retina's, nearby or as a whole, whichever is darker. A scan's cup can be bright."""
-    distance, lit = _around(green.shape, view, disc), inside > 0.99
+    distance, lit = _around(green.shape, crop, disc), inside > 0.99
     own, near, rest = (
         green[lit & part] for part in (abs(distance - 0.33) < 0.12, abs(distance - 1.1) < 0.3, distance > 0.8)
     )

@@ -14,8 +14,8 @@ from monai_uda.measures import Disc, Findings
 from monai_uda.measures.cross_check import same_disc
 from monai_uda.measures.disc import DISC_SHARE
 from monai_uda.networks import UNet
+from monai_uda.transforms.crop import Crop, thumbnail
 from monai_uda.transforms.helper import find_blobs, run_helper
-from monai_uda.transforms.view import View, thumbnail
 
 CLOSE_UP = 96
 """The side of the localiser's second look, and of its training patches."""
@@ -47,21 +47,21 @@ class LocateDisc(Transform):
 
     def _mark(self, pixels: np.ndarray) -> np.ndarray:
         """Averaged with the mirror image, so that a left and a right eye are treated alike."""
-        plain, mirrored = (run_helper(self.network, view, CLOSE_UP)[0] for view in (pixels, pixels[:, ::-1]))
+        plain, mirrored = (run_helper(self.network, crop, CLOSE_UP)[0] for crop in (pixels, pixels[:, ::-1]))
         return expit((plain + mirrored[:, ::-1]) / 2)
 
     def _search(self, image: np.ndarray, side: int) -> list[Disc]:
         small = thumbnail(image, side)
         probabilities = self._mark(small)
-        return find_blobs(probabilities, View.whole(image.shape[1:], small.shape), 0.2)[:3]
+        return find_blobs(probabilities, Crop.whole(image.shape[1:], small.shape), 0.2)[:3]
 
     def look_closer(self, image: np.ndarray, disc: Disc, region: np.ndarray | None = None) -> Disc | None:
         """The disc at about this place and size, more exactly."""
         for _ in range(3):
             side = disc.diameter * CLOSE_UP / _CLOSE_UP_DIAMETER
-            view = View.square(image.shape[1:], disc.x, disc.y, side, CLOSE_UP)
-            pixels = _take(view, image, region).transpose(1, 2, 0)
-            if not (blobs := find_blobs(self._mark(pixels), view, 0.5)):
+            crop = Crop.square(image.shape[1:], disc.x, disc.y, side, CLOSE_UP)
+            pixels = _take(crop, image, region).transpose(1, 2, 0)
+            if not (blobs := find_blobs(self._mark(pixels), crop, 0.5)):
                 return None
             guess, disc = disc, blobs[0]
             if not (0 <= disc.x < image.shape[2] and 0 <= disc.y < image.shape[1]):
@@ -73,7 +73,7 @@ class LocateDisc(Transform):
 
 
 class CropDiscd(MapTransform):
-    """Crops `diameters` discs' width around the disc, to `size` pixels, and sets `view`.
+    """Crops `diameters` discs' width around the disc, to `size` pixels, and sets `crop`.
 
     A loaded `label` says where the disc is, or else the findings' landmarks do. With neither, the localiser searches.
     With no disc, the crop is the whole image, and its `weight` of 0 keeps it out of training.
@@ -89,7 +89,7 @@ class CropDiscd(MapTransform):
         network: UNet,
         diameters: float,
         size: int,
-        segmenter: UNet | None = None,
+        segmenter: torch.nn.Module | None = None,
         normalise: Callable[[dict], dict] = dict,
         keys: str = "image",
     ) -> None:
@@ -100,14 +100,14 @@ class CropDiscd(MapTransform):
     def __call__(self, data: dict) -> dict:
         image, labelled = data[self.keys[0]], isinstance(data.get("label"), np.ndarray)
         disc = disc_in(data["label"][0]) if labelled else self._find(image, data["valid_region"], data["findings"])
-        view = self._around(disc, image) if disc else View.whole(image.shape[1:], (self.size, self.size))
-        cropped = {self.keys[0]: _take(view, image, data["valid_region"])}
-        cropped |= {"label": view.take_drawing(data["label"])} if labelled else {}
+        crop = self._around(disc, image) if disc else Crop.whole(image.shape[1:], (self.size, self.size))
+        cropped = {self.keys[0]: _take(crop, image, data["valid_region"])}
+        cropped |= {"label": crop.take_drawing(data["label"])} if labelled else {}
         kept = {key: value for key, value in data.items() if key != "valid"}
-        return kept | cropped | {"view": view, "weight": float(disc is not None)}
+        return kept | cropped | {"crop": crop, "weight": float(disc is not None)}
 
-    def _around(self, disc: Disc, image: np.ndarray) -> View:
-        return View.square(image.shape[1:], disc.x, disc.y, self.diameters * disc.diameter, self.size)
+    def _around(self, disc: Disc, image: np.ndarray) -> Crop:
+        return Crop.square(image.shape[1:], disc.x, disc.y, self.diameters * disc.diameter, self.size)
 
     @torch.no_grad()
     def _find(self, image: np.ndarray, region: np.ndarray, findings: Findings) -> Disc | None:
@@ -119,16 +119,17 @@ class CropDiscd(MapTransform):
                 disc = Disc(*np.mean([closer, disc], 0).tolist())
         if not disc or not self.segmenter:
             return disc
-        view = self._around(disc, image)
-        crop = torch.as_tensor(self.normalise({"image": _take(view, image, region)})["image"])
-        plain, mirrored = self.segmenter(torch.stack([crop, crop.flip(2)]).to(self.segmenter.head.weight))[:, 0]
-        drawn = find_blobs(((plain + mirrored.flip(1)) / 2).sigmoid().cpu().numpy(), view, 0.5)
+        crop = self._around(disc, image)
+        planes = torch.as_tensor(self.normalise({"image": _take(crop, image, region)})["image"])
+        both = torch.stack([planes, planes.flip(2)]).to(next(self.segmenter.parameters()))
+        plain, mirrored = self.segmenter(both)[:, 0]
+        drawn = find_blobs(((plain + mirrored.flip(1)) / 2).sigmoid().cpu().numpy(), crop, 0.5)
         return drawn[0] if drawn and drawn[0].diameter > disc.diameter / 2 else disc
 
 
-def _take(view: View, image: np.ndarray, region: np.ndarray | None) -> np.ndarray:
+def _take(crop: Crop, image: np.ndarray, region: np.ndarray | None) -> np.ndarray:
     """Black outside the valid region, so that a page or a caption beside the disc changes nothing."""
-    return view.take(image) if region is None else view.take(image) * view.take_drawing(region)
+    return crop.take(image) if region is None else crop.take(image) * crop.take_drawing(region)
 
 
 def disc_in(mask: np.ndarray) -> Disc:

@@ -1,27 +1,34 @@
 """Made-up things that look like vessels, or hide them, painted into patches of local contrast."""
 
 import math
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
-from monai.transforms import Randomizable, Transform
+from monai.config import KeysCollection
 
+from monai_uda.transforms.arrays import RandIntensityTransformd, as_planes
 from monai_uda.transforms.augment import log_uniform, smooth_noise
 
 
-class RandGreyd(Randomizable, Transform):
+class RandBlendRedd(RandIntensityTransformd):
     """One channel from green and red: green or, with probability `prob`, a blend with as much as `most` of red.
 
     Red shows the choroid and pales the arteries, as infrared and a scanning laser do.
     """
 
-    def __init__(self, prob: float = 0.25, most: float = 0.6) -> None:
+    channels = (2,)
+
+    def __init__(
+        self, keys: KeysCollection = "image", *, prob: float = 0.25, most: float = 0.6, allow_missing_keys: bool = False
+    ) -> None:
+        super().__init__(keys, allow_missing_keys)
         self.prob, self.most = prob, most
 
-    def __call__(self, data: dict) -> dict:
-        green, red = data["image"]
+    def apply(self, image: np.ndarray, data: Mapping) -> np.ndarray:
+        green, red = image
         share = self.R.uniform(0, self.most) if self.R.random_sample() < self.prob else 0
-        return data | {"image": blend_in_red(green, red, share)[None]}
+        return blend_in_red(green, red, share)[None]
 
 
 def blend_in_red(green: np.ndarray, red: np.ndarray, share: float) -> np.ndarray:
@@ -29,7 +36,7 @@ def blend_in_red(green: np.ndarray, red: np.ndarray, share: float) -> np.ndarray
     return ((1 - share) * green + share * red) / math.sqrt(1 - share * (1 - share))
 
 
-class RandLookalikesd(Randomizable, Transform):
+class RandLookalikesd(RandIntensityTransformd):
     """Adds bleeds, exudates, lashes, a shadow's edge and a central reflex, each with about the probability `prob`.
 
     With the probability `choroid` it adds the choroid's vessels, which are wide, faint and out of focus.
@@ -37,15 +44,23 @@ class RandLookalikesd(Randomizable, Transform):
     The `label` stays as it is. Sizes suit a span of about 1,000 pixels.
     """
 
-    def __init__(self, prob: float = 0.15, choroid: float = 0.0) -> None:
+    def __init__(
+        self,
+        keys: KeysCollection = "image",
+        *,
+        prob: float = 0.15,
+        choroid: float = 0.0,
+        allow_missing_keys: bool = False,
+    ) -> None:
+        super().__init__(keys, allow_missing_keys)
         self.prob, self.choroid = prob, choroid
 
-    def __call__(self, data: dict) -> dict:
-        image, shape = data["image"], data["image"].shape[1:]
+    def apply(self, image: np.ndarray, data: Mapping) -> np.ndarray:
+        shape = image.shape[1:]
         bleeds, exudates, lashes, shadow, reflex = self.R.random_sample(5) < self.prob * np.array([1, 1, 0.7, 0.7, 1.3])
         choroid = self.choroid and self.R.random_sample() < self.choroid
         if not (bleeds or exudates or lashes or shadow or reflex or choroid):
-            return data
+            return image
         paint = np.zeros(shape, np.float32)
         if bleeds:
             paint -= self.R.uniform(1, 4) * self._blobs(shape, log_uniform(self.R, 7, 40))
@@ -58,11 +73,11 @@ class RandLookalikesd(Randomizable, Transform):
         if shadow:
             paint += self.R.uniform(-8, 8) * self._edge(shape)
         if reflex and "label" in data:
-            depth = cv2.distanceTransform((data["label"].max(0) > 0.5).view(np.uint8), cv2.DIST_L2, 3)
+            depth = cv2.distanceTransform((as_planes(data["label"]).max(0) > 0.5).view(np.uint8), cv2.DIST_L2, 3)
             middle = np.clip(depth - cv2.dilate(depth, np.ones((7, 7))) * 0.6, 0, 1) * (depth > 2.5)
             paint -= self.R.uniform(0.3, 0.9) * cv2.GaussianBlur(middle, (0, 0), 0.8) * np.minimum(image[0], 0)
         painted = np.clip(image[:2] + paint * (image[0] != 0), -8, 8)  # a third channel is the vessel mask
-        return data | {"image": np.concatenate([painted, image[2:]])}
+        return np.concatenate([painted, image[2:]])
 
     def _blobs(self, shape: tuple[int, ...], size: float) -> np.ndarray:
         noise = smooth_noise(self.R, shape, size) + 0.3 * smooth_noise(self.R, shape, size / 3)

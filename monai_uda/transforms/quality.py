@@ -5,7 +5,7 @@ import numpy as np
 from monai.transforms import Transform
 
 from monai_uda.measures import tree_coverage, vessel_visibility, with_findings
-from monai_uda.transforms.view import thumbnail
+from monai_uda.transforms.crop import thumbnail
 
 _SPAN = 448
 _HALFWAY_CONTRAST = 0.15
@@ -34,7 +34,7 @@ class DiscQualityd(Qualityd):
     def __call__(self, data: dict) -> dict:
         if not data["weight"]:
             return data
-        contrast = vessel_visibility(data["image"][1], data["view"].take_drawing(data["valid_region"])[0] > 0.99)
+        contrast = vessel_visibility(data["image"][1], data["crop"].take_drawing(data["valid_region"])[0] > 0.99)
         return with_findings(data, disc_quality=contrast / (contrast + _HALFWAY_CONTRAST))
 
 

@@ -11,7 +11,7 @@ from monai.utils import ensure_tuple_rep
 from monai_uda.data.limits import MAX_PIXELS, TOO_LARGE
 from monai_uda.errors import InputError
 from monai_uda.measures import with_findings
-from monai_uda.transforms.view import View
+from monai_uda.transforms.crop import Crop
 
 Span = float | Sequence[float]
 
@@ -31,22 +31,22 @@ class ResizeToScale(Transform):
 
     def __call__(self, image: Any, valid: Any = None, span: float | None = None) -> np.ndarray:
         valid = np.ones((1, *image.shape[1:]), np.uint8) if valid is None else np.asarray(valid, np.uint8)
-        return self.view(valid, self.factor(span or max(cv2.boundingRect(valid[0])[2:]))).take(image)
+        return self.crop(valid, self.factor(span or max(cv2.boundingRect(valid[0])[2:]))).take(image)
 
     def factor(self, span: float) -> float:
         return self.scale or self.working_span / span
 
     @staticmethod
-    def view(valid: np.ndarray, factor: float) -> View:
+    def crop(valid: np.ndarray, factor: float) -> Crop:
         left, top, width, height = cv2.boundingRect(valid[0])
         shape = max(1, round(height * factor)), max(1, round(width * factor))
         if shape[0] * shape[1] > MAX_PIXELS:
             raise InputError(f"{TOO_LARGE} at scale {factor:g}")
-        return View((valid.shape[1], valid.shape[2]), top, left, height, width, shape)
+        return Crop((valid.shape[1], valid.shape[2]), top, left, height, width, shape)
 
 
 class ResizeToScaled(MapTransform):
-    """Resizes the image, `valid` and any loaded `label` by the span. Keeps the way back in `view`.
+    """Resizes the image, `valid` and any loaded `label` by the span. Keeps the way back in `crop`.
 
     Args:
         working_span: as for `ResizeToScale`, or the least and the most. Between those a picture keeps its own size,
@@ -66,10 +66,10 @@ class ResizeToScaled(MapTransform):
         region, findings = data["valid"], data["findings"]
         span = findings.span / (self.wide_zoom if findings.wide_field else 1)
         scale = self.transform.scale or min(max(self.transform.factor(span), 1), self.most / span)
-        view = self.transform.view(region, scale)
-        cropped = region[0, view.top : view.top + view.height, view.left : view.left + view.width]
-        valid = (cv2.resize(cropped * 255, view.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127).view(np.uint8)[None]
-        resized = {self.keys[0]: view.take(data[self.keys[0]]), "valid": valid}
+        crop = self.transform.crop(region, scale)
+        cropped = region[0, crop.top : crop.top + crop.height, crop.left : crop.left + crop.width]
+        valid = (cv2.resize(cropped * 255, crop.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127).view(np.uint8)[None]
+        resized = {self.keys[0]: crop.take(data[self.keys[0]]), "valid": valid}
         if isinstance(data.get("label"), np.ndarray):
-            resized["label"] = view.take_drawing(data["label"]) * valid
-        return with_findings(data | resized | {"view": view}, scale=findings.scale or scale)
+            resized["label"] = crop.take_drawing(data["label"]) * valid
+        return with_findings(data | resized | {"crop": crop}, scale=findings.scale or scale)

@@ -13,11 +13,11 @@ from monai_uda.errors import InputError
 from monai_uda.measures import Findings
 from monai_uda.networks import UNet
 from monai_uda.reasons import Reason
+from monai_uda.transforms.crop import Crop, resize, thumbnail
 from monai_uda.transforms.field_of_view import THUMBNAIL, FieldOfViewd, enlarge_mask, refuse_blank
 from monai_uda.transforms.frames import lit_field, photograph_box
 from monai_uda.transforms.helper import run_helper
 from monai_uda.transforms.image_kind import find_kind, is_coloured
-from monai_uda.transforms.view import View, resize, thumbnail
 
 SIDE = 256
 OPTOS_SPANS = 3.6
@@ -34,7 +34,7 @@ _SMALLEST = 128
 class _Look(NamedTuple):
     """The network's answer for one box of a picture, at the size of the box's thumbnail."""
 
-    view: View
+    crop: Crop
     small: np.ndarray
     logits: np.ndarray
     retinas: list[np.ndarray]
@@ -51,7 +51,7 @@ class _Look(NamedTuple):
     @property
     def across(self) -> float:
         """The largest retina's longer side, in the picture's pixels."""
-        return max(cv2.boundingRect(self.retinas[0].view(np.uint8))[2:]) * self.view.width / self.view.shape[1]
+        return max(cv2.boundingRect(self.retinas[0].view(np.uint8))[2:]) * self.crop.width / self.crop.shape[1]
 
 
 class SurveyRetinad(FieldOfViewd):
@@ -76,36 +76,36 @@ class SurveyRetinad(FieldOfViewd):
                 raise InputError(NOT_A_RETINA)
             valid, findings = super().find(image)
             return valid, findings.with_reasons(Reason.MAYBE_NO_RETINA)
-        zoom, field = look.view.shape[1] / look.view.width, lit_field(look.small, look.retinas[0])
+        zoom, field = look.crop.shape[1] / look.crop.width, lit_field(look.small, look.retinas[0])
         is_wide_crop = not _is_round(field) and max(cv2.boundingRect(field)[2:]) > 1.1 * look.span
         estimate = self._span_from_afar(look) if is_wide_crop else look.span
-        span, wide = steady_span(estimate, field, (frame.view.height * zoom, frame.view.width * zoom))
+        span, wide = steady_span(estimate, field, (frame.crop.height * zoom, frame.crop.width * zoom))
         region = _wide_region(look, field) if wide else field
         kind, colours = find_kind(look.small, region, span)
         valid = np.zeros((1, *image.shape[1:]), np.uint8)
-        valid[look.view.box] = enlarge_mask(region, (look.view.height, look.view.width))
+        valid[look.crop.box] = enlarge_mask(region, (look.crop.height, look.crop.width))
         doubt = Reason.MAYBE_NO_RETINA if sureness < _SURE else None
         # Many a photograph has a smooth, warm patch in it, so a small one must also prove itself.
-        unproven = bool(doubt) or np.count_nonzero(region) / zoom**2 < 0.2 * frame.view.height * frame.view.width
+        unproven = bool(doubt) or np.count_nonzero(region) / zoom**2 < 0.2 * frame.crop.height * frame.crop.width
         findings = Findings(span / zoom, wide, kind, refuse_without_vessels=bool(self.refuse and unproven))
         return valid, findings.with_reasons(doubt, Reason.TWO_RETINAS if _shows_two(first) else None, colours)
 
     def _close_in(self, image: np.ndarray) -> tuple[_Look, _Look, _Look]:
         """Looks at the whole picture, at the photograph in it, and at the retina in that. They may be the same."""
-        first = self._look(image, View.whole(image.shape[1:], image.shape[1:]))
+        first = self._look(image, Crop.whole(image.shape[1:], image.shape[1:]))
         refuse_blank(first.small)
         box = first.retinas and photograph_box(first.small, first.retinas[0])
-        frame = self._look(image, first.view.part(*box)) if box else first
+        frame = self._look(image, first.crop.part(*box)) if box else first
         closer = frame.retinas and _closer_box(frame)
-        return first, frame, self._look(image, frame.view.part(*closer)) if closer else frame
+        return first, frame, self._look(image, frame.crop.part(*closer)) if closer else frame
 
-    def _look(self, image: np.ndarray, box: View) -> _Look:
+    def _look(self, image: np.ndarray, box: Crop) -> _Look:
         """A pale picture with bright vessels is easier to know as its negative."""
         small = thumbnail(image[box.box], THUMBNAIL)
-        view, lit = replace(box, shape=small.shape[:2]), small.max(2, keepdims=True) > 20
-        looks = [self._ask(view, small, small)]
+        crop, lit = replace(box, shape=small.shape[:2]), small.max(2, keepdims=True) > 20
+        looks = [self._ask(crop, small, small)]
         if np.count_nonzero(small[..., 2] > 140) > 0.3 * np.count_nonzero(lit):
-            looks.append(self._ask(view, small, (255 - small) * lit))
+            looks.append(self._ask(crop, small, (255 - small) * lit))
         return max(looks, key=lambda look: np.maximum(look.logits - _UNSURE, 0).sum())
 
     def _span_from_afar(self, look: _Look) -> float:
@@ -128,12 +128,12 @@ class SurveyRetinad(FieldOfViewd):
             least = min(least, *(float(np.mean(estimates(*rows))) for rows in ((0, 0.4), (0.6, 1))))
         return THUMBNAIL * math.exp(least)
 
-    def _ask(self, view: View, small: np.ndarray, shown: np.ndarray) -> _Look:
+    def _ask(self, crop: Crop, small: np.ndarray, shown: np.ndarray) -> _Look:
         logits, log_span = run_helper(self.network, thumbnail(shown.transpose(2, 0, 1), SIDE), canvas=SIDE)
-        logits = resize(cv2.GaussianBlur(logits, (0, 0), 1), view.shape, cv2.INTER_LINEAR)
-        retinas = [np.ones(view.shape, bool)] if _may_be_all_scan(small, logits) else _pieces(logits > 0)
-        spans = resize(log_span, view.shape, cv2.INTER_NEAREST)[retinas[0]] if retinas else np.zeros(1)
-        return _Look(view, small, logits, retinas, THUMBNAIL * math.exp(np.median(spans)))
+        logits = resize(cv2.GaussianBlur(logits, (0, 0), 1), crop.shape, cv2.INTER_LINEAR)
+        retinas = [np.ones(crop.shape, bool)] if _may_be_all_scan(small, logits) else _pieces(logits > 0)
+        spans = resize(log_span, crop.shape, cv2.INTER_NEAREST)[retinas[0]] if retinas else np.zeros(1)
+        return _Look(crop, small, logits, retinas, THUMBNAIL * math.exp(np.median(spans)))
 
 
 def steady_span(estimate: float, field: np.ndarray, frame: tuple[float, ...]) -> tuple[float, bool]:

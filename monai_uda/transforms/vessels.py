@@ -57,7 +57,7 @@ class VesselMaskd(MapTransform):
         small = torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy()
         if data["findings"].wide_field:
             small[0, _at_the_rim(small[0] > self.threshold / 2, data["valid"][0], _RIM * _working_span(data))] = 0
-        probabilities = data["view"].restore(small)
+        probabilities = data["crop"].restore(small)
         probabilities *= data["valid_region"]
         mask, findings = (probabilities > self.threshold).view(np.uint8), data["findings"]
         data = data | {self.keys[0]: mask, "vessels": mask, "probabilities": probabilities}
@@ -68,13 +68,13 @@ class VesselMaskd(MapTransform):
 
 
 def _working_span(data: dict) -> float:
-    return data["findings"].span * data["view"].shape[1] / data["view"].width
+    return data["findings"].span * data["crop"].shape[1] / data["crop"].width
 
 
 def _at_the_rim(mask: np.ndarray, valid: np.ndarray, depth: float) -> np.ndarray:
     """The pieces of a mask that lie mostly within `depth` of the outside, as lashes and the edge of a lid do.
 
-    The view is cut to the valid region, so its own border is outside too, unless the region fills it as a crop's does.
+    The picture is cut to the valid region, so its border is outside too, unless the region fills it as a crop's does.
     """
     if valid.mean() > 0.9:
         return np.zeros(mask.shape, bool)

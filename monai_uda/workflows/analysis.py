@@ -9,7 +9,7 @@ from PIL import Image
 
 from monai_uda.data.header import Header, read_header
 from monai_uda.data.reader import as_photograph, read_image
-from monai_uda.errors import blaming
+from monai_uda.errors import naming_file
 from monai_uda.inferers import Eye, Pipeline, check_distinct, read_eye
 from monai_uda.workflows.segmentation import Models, find_bundles, load_pipeline
 
@@ -34,7 +34,7 @@ def analyse(image: str | Path | Image.Image | np.ndarray, models: Models = None)
     pixels = read_image(path) if path else as_photograph(image)
     pipelines = [_load(bundle.resolve(), _stamps(bundle)) for bundle in find_bundles(models)]
     check_distinct(pipelines)
-    with blaming(path):
+    with naming_file(path):
         return read_eye({"image": pixels.transpose(2, 0, 1)}, pipelines, read_header(path) if path else Header())
 
 

@@ -10,8 +10,9 @@ from time import perf_counter
 from typing import Any
 
 from monai_uda.bundle import WEIGHTS
+from monai_uda.data import file_hash, list_labelled
 from monai_uda.data.configs import read_file
-from monai_uda.data.layouts import Folders, as_paths
+from monai_uda.data.layouts import Folders, Sample, as_paths
 from monai_uda.engines import choose_device
 from monai_uda.errors import InputError, TrainingDiverged, innermost
 from monai_uda.grid import Run, read_grids, read_record, write_record, write_tables
@@ -101,6 +102,7 @@ def _attempt(run: Run, find_set: Callable[[str], Path], output: Path, device: st
 
 def _carry_out(run: Run, find_set: Callable[[str], Path], bundles: Path, device: str) -> dict[str, Any]:
     test, bundle = find_set(run.scored_on), bundles / run.bundle_name(adapted=False)
+    _check_unseen(list_labelled(find_set(run.source), run.setting("split")), list_labelled(test, run.scored_split))
     if not (bundle / WEIGHTS).exists():
         target = run.target and find_set(run.target)
         train(run.model, find_set(run.source), bundle, target=target, config=run.overlays, device=device)
@@ -116,6 +118,14 @@ def _carry_out(run: Run, find_set: Callable[[str], Path], bundles: Path, device:
     if run.adapt_to:
         outcome["accepted"] = metadata["adaptations"][-1]["accepted"]
     return outcome | {"metrics": metrics, "training": {key: training[key] for key in ("steps", "source", "target")}}
+
+
+def _check_unseen(learned: list[Sample], scored: list[Sample]) -> None:
+    """By content: a set with no published split gives all of its images to both sides, and sets share images."""
+    hashes = {file_hash(sample["image"]) for sample in learned}
+    if seen := sum(file_hash(sample["image"]) in hashes for sample in scored):
+        advice = 'give the task a "test" set of its own, or the grid "scored_split": "validation"'
+        raise InputError(f"it would be scored on {seen} images whose labels it learns: {advice}")
 
 
 def _overlaps(metrics: dict[str, float]) -> dict[str, float]:

@@ -10,8 +10,9 @@ import torch.nn.functional as F
 from monai_uda.bundle import read_config
 from monai_uda.data import MaskFormat, read_matching
 from monai_uda.data.table import readable
-from monai_uda.errors import InputError, blaming
+from monai_uda.errors import InputError, naming_file
 from monai_uda.inferers import Pipeline, Segmentation
+from monai_uda.networks import UNet
 from monai_uda.networks.channels import feature_channels
 from monai_uda.report import entropy_layer, mask_layers, overlay
 from monai_uda.report.figures import busiest_squares, draw_channels, draw_comparison, draw_entropy
@@ -27,13 +28,14 @@ _LARGEST_INPUT = 1280
 def channels(image: str | Path, model: Model, output: str | Path, layer: int = 2, device: str | None = None) -> None:
     """Fig. 6: the three most and the three least transferable channels of a layer, with their η."""
     output, pipeline = _check_output(output, image), load_pipeline(find_bundle(model), device)
-    with blaming(image):
+    with naming_file(image):
         data = pipeline.prepare({"image": (photograph := LoadFundus()(image))})
-    top, left = (max(length - _LARGEST_INPUT, 0) // 2 for length in data["view"].shape)
+    top, left = (max(length - _LARGEST_INPUT, 0) // 2 for length in data["crop"].shape)
     middle, network = np.s_[:, top : top + _LARGEST_INPUT, left : left + _LARGEST_INPUT], pipeline.network
-    picture = data["view"].take(photograph * data["valid_region"])[middle].clip(0, 255).astype(np.uint8)
-    padding = 0, -picture.shape[2] % network.stride, 0, -picture.shape[1] % network.stride
-    inputs = F.pad(torch.as_tensor(data["image"])[middle], padding).to(network.head.weight)
+    picture = data["crop"].take(photograph * data["valid_region"])[middle].clip(0, 255).astype(np.uint8)
+    stride = network.stride if isinstance(network, UNet) else 64
+    padding = 0, -picture.shape[2] % stride, 0, -picture.shape[1] % stride
+    inputs = F.pad(torch.as_tensor(data["image"])[middle], padding).to(next(network.parameters()))
     features, eta = (tensor.cpu().numpy() for tensor in feature_channels(network, inputs, layer))
     draw_channels(output, F.pad(torch.from_numpy(picture), padding).permute(1, 2, 0).numpy(), features, eta)
 
@@ -85,14 +87,14 @@ def _segment(
     pipelines: Sequence[Pipeline], image: str | Path
 ) -> tuple[np.ndarray, tuple[slice, ...], list[Segmentation], np.ndarray]:
     """The part of the photograph that the first network saw, where that is, each model's answer, and the retina."""
-    with blaming(image):
+    with naming_file(image):
         photograph = LoadFundus()(image)
         eyes = [pipeline({"image": photograph}) for pipeline in pipelines]
     answers, valid = (
         [answer for eye in eyes for answer in eye.segmentations.values()],
         eyes[0].masks["valid_region"][None],
     )
-    box = answers[0].view.box
+    box = answers[0].crop.box
     return np.ascontiguousarray((photograph * valid)[box].transpose(1, 2, 0)), box, answers, valid
 
 

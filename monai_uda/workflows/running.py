@@ -2,18 +2,18 @@
 
 import inspect
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
+from pydoc import locate
 from typing import Any, TypeVar
 
-from monai.bundle import ConfigParser, ConfigWorkflow
+from monai.bundle import ConfigComponent, ConfigParser, ConfigWorkflow
 
 from monai_uda.bundle import WEIGHTS, Fingerprint, check_config, take_fingerprint
 from monai_uda.data import file_hash
 from monai_uda.engines import choose_device, process_group
-from monai_uda.errors import InputError, exit_in_one_line, unwrapped
+from monai_uda.errors import InputError, exit_in_one_line, innermost, unwrapped
+from monai_uda.methods import Method
 
 CONFIGS = {
     "training": ["train.json"],
@@ -22,32 +22,44 @@ CONFIGS = {
     "evaluation": ["inference.json", "evaluate.json"],
 }
 Caller = TypeVar("Caller")
-_ENGINES = {
-    "training": "train#trainer",
-    "adaptation": "train#trainer",
-    "inference": "evaluator",
-    "evaluation": "evaluator",
-}
 
 
 def run(parser: ConfigParser, job: str) -> Any:
-    """Check the config, build the engine of one of the jobs in `CONFIGS`, and run it."""
+    """Check the config, and run the `engine` that it names for one of the jobs in `CONFIGS`."""
     if job != "adaptation" and not parser["dataset_dir"]:
         check_config(parser, CONFIGS[job])  # a mistyped key is the likelier cause
         raise InputError("dataset_dir is not set: give the folder of images")
     with process_group(), unwrapped():
-        return build(parser, job, _ENGINES[job]).run()
+        return build(parser, job, "engine").run()
 
 
 def build(parser: ConfigParser, job: str, key: str) -> Any:
-    with unwrapped(), _unknown_arguments_refused():
-        check_config(parser, CONFIGS[job])
-        choose_device(parser.get_parsed_content("device"))
-        return parser.get_parsed_content(key)
+    try:
+        with unwrapped():
+            check_config(parser, CONFIGS[job])
+            choose_device(parser.get_parsed_content("device"))
+            if job == "training":
+                _give_network_its_norm(parser)
+            return parser.get_parsed_content(key)
+    except RuntimeError as error:
+        if isinstance(cause := innermost(error), TypeError):  # an argument that is mistyped or missing
+            raise InputError(f"a part of the config cannot be built: {cause}") from error
+        raise
+
+
+def _give_network_its_norm(parser: ConfigParser) -> None:
+    """A method that brings a normalisation of its own needs no `"norm": "@norm"` in a stock network's definition."""
+    definition = parser["network_def"]
+    if not isinstance(definition, dict) or "norm" in definition or parser.get_parsed_content("norm") == Method.norm:
+        return
+    target = ConfigComponent(definition).resolve_module_name()
+    if (network := locate(target)) and "norm" in inspect.signature(network).parameters:  # type: ignore[arg-type]
+        parser["network_def#norm"] = "@norm"
+        parser.parse(reset=True)
 
 
 def launch(job: str) -> None:
-    """The `run` entry of a bundle's config. Bad input ends the program in one line, as on our command line."""
+    """The `run` entry of a bundle's config. It runs the config's `engine`, and ends in one line on bad input."""
     with exit_in_one_line():
         result = run(parser := _calling_parser(), job)
     if job == "adaptation":
@@ -78,8 +90,9 @@ def fingerprint(bundle_root: str) -> Fingerprint:
 
 
 def _calling_parser() -> ConfigParser:
-    # MONAI gives an expression no handle on its own config. Without one, a mistyped key would pass in silence, and
-    # a trained bundle could not describe its network.
+    # MONAI's runner gives a config no handle on itself: references and macros yield built objects. Without one, a
+    # mistyped key would pass in silence, a trained bundle could not describe its network, and a stored bundle, whose
+    # `run` entry has only a job's name, could be neither migrated nor run.
     if (parser := _caller(ConfigParser)) is None:
         raise RuntimeError("only an expression in a bundle's config can call this")
     return parser
@@ -90,15 +103,3 @@ def _caller(kind: type[Caller]) -> Caller | None:
     while frame and not isinstance(frame.f_locals.get("self"), kind):
         frame = frame.f_back
     return frame.f_locals["self"] if frame else None
-
-
-@contextmanager
-def _unknown_arguments_refused() -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        _, found, argument = str(error.__cause__).partition("got an unexpected keyword argument")
-        if found:
-            component = str(error).split("'")[1]
-            raise InputError(f"unknown config key{argument} in {component}") from error
-        raise

@@ -29,13 +29,13 @@ def train(
         source: one or more labelled sets.
         target: unlabelled images from the camera to adapt to.
         method: an overlay in `configs/methods/`, or several joined by `+`. By default `source-only` or, with a
-            target, the bundle's `default_method`.
+            target, a recipe's `paper_method` or else the bundle's `default_method`.
         config: overlays on the bundle's `train.json`, which are applied after the method's.
         overrides: keys of that file, such as `epochs`, `epoch_length`, `seed`, `split` and `device`.
     """
     bundle = find_bundle(model)
     overlays = read_overlays(config)
-    if target and not method and not any("method" in overlay for overlay in overlays):
+    if target and not method and not any(overlay.keys() & {"method", "paper_method"} for overlay in overlays):
         method = read_file(bundle / "configs" / "metadata.json").get("default_method")
     overlays[:0] = [method_overlay(method)] if method else []
     places = {"dataset_dir": as_paths(source), "target_dir": as_paths(target), "output_dir": Path(output)}

@@ -7,7 +7,7 @@ import json
 import shutil
 import tarfile
 import tempfile
-from contextlib import chdir, suppress
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -66,17 +66,23 @@ def make_bundles():
         shutil.copy(f"scratch/{name}/{MASKS.get(name, 'vessels')}/a.png", f"bundles/{name}-mask.png")
 
 
-def make_checkpoints():
+@contextmanager
+def killed():
     def kill():
         raise KeyboardInterrupt
 
-    def killed(trainer, run=Trainer.run):
+    def run_until_killed(trainer, run=Trainer.run):
         trainer.add_event_handler(Events.ITERATION_STARTED(once=4), kill)
         run(trainer)
 
+    with patch.object(Trainer, "run", run_until_killed), suppress(KeyboardInterrupt):
+        yield
+
+
+def make_checkpoints():
     for name, model in (("vessels", "vessels"), ("disc-cup", "disc-cup"), ("own", "bundles/vessels")):
         labelled = "sets/" + ("vessels" if name == "own" else name)
-        with patch.object(Trainer, "run", killed), suppress(KeyboardInterrupt):
+        with killed():
             monai_uda.train(model, labelled, f"killed/{name}", **TINY | {"epoch_length": 2})
 
 
@@ -97,10 +103,11 @@ def make_benchmark():
     shutil.rmtree("benchmark/bundles")
 
 
-def main(archive: Path):
-    def anonymous(member):
-        return member.replace(uid=0, gid=0, uname="", gname="", deep=False) if "tfevents" not in member.name else None
+def anonymous(member):
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False) if "tfevents" not in member.name else None
 
+
+def main(archive: Path):
     with tempfile.TemporaryDirectory() as folder, tarfile.open(archive, "w:xz", preset=9) as tar, chdir(folder):
         make_results(), make_bundles(), make_checkpoints(), make_study(), make_benchmark()
         for name in sorted({path.name for path in Path().iterdir()} - {"scratch"}):

@@ -22,7 +22,7 @@ def thumbnail(image: np.ndarray, side: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class View:
+class Crop:
     """A box in a photograph, resized to `shape`. The box may reach past the photograph's edges."""
 
     image_shape: tuple[int, int]
@@ -33,22 +33,22 @@ class View:
     shape: tuple[int, int]
 
     @classmethod
-    def whole(cls, image_shape: tuple[int, ...], shape: tuple[int, ...]) -> "View":
+    def whole(cls, image_shape: tuple[int, ...], shape: tuple[int, ...]) -> "Crop":
         return cls((image_shape[0], image_shape[1]), 0, 0, image_shape[0], image_shape[1], (shape[0], shape[1]))
 
     @classmethod
-    def square(cls, image_shape: tuple[int, int], x: float, y: float, side: float, size: int) -> "View":
+    def square(cls, image_shape: tuple[int, int], x: float, y: float, side: float, size: int) -> "Crop":
         """A square around the centre of pixel (x, y)."""
         side = max(round(side), 2)
         return cls(image_shape, round(y + 0.5 - side / 2), round(x + 0.5 - side / 2), side, side, (size, size))
 
-    def part(self, left: float, top: float, width: float, height: float) -> "View":
-        """The view, at the photograph's own size, of a box in this one's pixels. It stays inside this one."""
+    def part(self, left: float, top: float, width: float, height: float) -> "Crop":
+        """The crop, at the photograph's own size, of a box in this one's pixels. It stays inside this one."""
         rows = np.clip(np.array([top, top + height]) * self.height / self.shape[0], 0, self.height).round()
         columns = np.clip(np.array([left, left + width]) * self.width / self.shape[1], 0, self.width).round()
         size = max(int(rows[1] - rows[0]), 1), max(int(columns[1] - columns[0]), 1)
         first = min(int(rows[0]), self.height - 1), min(int(columns[0]), self.width - 1)
-        return View(self.image_shape, self.top + first[0], self.left + first[1], *size, size)
+        return Crop(self.image_shape, self.top + first[0], self.left + first[1], *size, size)
 
     @property
     def box(self) -> tuple[slice, ...]:

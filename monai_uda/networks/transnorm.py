@@ -29,10 +29,19 @@ def transferability(mean: Tensor, variance: Tensor, distance: str, probability: 
     return d.numel() * torch.softmax(log_weight, 0)
 
 
-class TransferNorm(DomainNorm):
-    """`DomainNorm` (Eq. 5) that then scales each channel by 1 + η, its transferability (Eq. 8). η has no gradient.
+class TransNorm(DomainNorm):
+    """Transfer normalisation (Feng et al. 2021, Eq. 5-8): a `DomainNorm` on (B, C, H, W), times 1 + η.
+
+    η_c = C (1 + d_c)⁻¹ / Σ (1 + d)⁻¹ is channel c's transferability, where d = |μ_s / σ_s − μ_t / σ_t|. It has no
+    gradient. MONAI's networks take the layer as `norm="transfer"`.
+
+    >>> from monai.networks.nets import SegResNet
+    >>> network = SegResNet(spatial_dims=2, norm=("transfer", {"shared_affine": False}))
+    >>> network(torch.rand(4, 1, 32, 32)).shape  # two source images, then two target images
+    torch.Size([4, 2, 32, 32])
 
     Args:
+        distance, probability: the variants of their Table III, from `DISTANCES` and `PROBABILITIES`.
         shared_affine: one γ and β for both domains, as in Wang et al. 2019. Eq. 5 gives each domain its own, so
             the target's are never reached by a label.
     """
@@ -53,8 +62,12 @@ class TransferNorm(DomainNorm):
                 raise InputError(f"transfer normalisation has no {value!r}: choose from {', '.join(choices)}")
         self.distance, self.probability = distance, probability
 
+    @torch.jit.unused
+    def settings(self) -> tuple:
+        return len(self.weight), self.anchor, self.distance, self.probability
+
     def gain(self, mean: Tensor, variance: Tensor) -> Tensor:
         return 1 + transferability(mean, variance, self.distance, self.probability, self.eps)
 
 
-Norm.add_factory_class("transfer", TransferNorm)
+Norm.add_factory_class("transfer", TransNorm)

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from monai_uda.data import list_labelled, list_unlabelled
 from monai_uda.data.layouts import Folders, Sample, as_paths
-from monai_uda.errors import InputError, blaming
+from monai_uda.errors import InputError, naming_file
 from monai_uda.inferers import Pipeline
 
 MIN_IMAGES = 10
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Division:
+class HeldOutSplit:
     unlabelled: list[Sample]
     unlabelled_kept_out: list[Sample]
     labelled: list[Sample]
@@ -27,7 +27,7 @@ class Division:
 
 def divide_images(
     pipeline: Pipeline, target_dir: Folders | None, labelled_dir: Folders | None, most: int, seed: int = 0
-) -> Division:
+) -> HeldOutSplit:
     """Draw at most `most` usable images of each kind, which is what bounds the time, and keep a third out."""
     if not target_dir and not labelled_dir:
         raise InputError("give a folder of the new camera's photographs: --target, or target_dir")
@@ -46,7 +46,7 @@ def divide_images(
     kept_out = len(usable) // 3
     # With labels and no other images, the labelled photographs stand in as unlabelled ones.
     unlabelled = usable[kept_out:] or [{k: v for k, v in s.items() if k != "label"} for s in labelled[judged:]]
-    return Division(unlabelled, usable[:kept_out], labelled[judged:], labelled[:judged])
+    return HeldOutSplit(unlabelled, usable[:kept_out], labelled[judged:], labelled[:judged])
 
 
 def _shuffled(samples: list[Sample], random: np.random.Generator) -> list[Sample]:
@@ -57,7 +57,7 @@ def _screen(pipeline: Pipeline, candidates: list[Sample], most: int) -> tuple[li
     usable, problems = [], []
     for sample in tqdm(candidates[: 3 * most], "Checking", min(most, len(candidates)), leave=False, disable=None):
         try:
-            with blaming(sample["image"]):
+            with naming_file(sample["image"]):
                 if not pipeline.prepare(sample).get("weight", 1):
                     raise InputError("does not show what this model segments")
             usable.append(sample)
