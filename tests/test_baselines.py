@@ -108,11 +108,18 @@ def test_a_domain_norm_is_a_batch_norm_for_each_domain():
     torch.testing.assert_close(norm.eval()(target), branches[1].eval()(target))
 
 
-def test_dsbn_trains_the_targets_own_scale_and_shift_and_bridges_a_shift():
-    network = trained(DSBN(), steps=150, amp=False).trained
+@pytest.mark.parametrize("steps", [80, 110, 150])
+def test_dsbn_trains_the_targets_own_scale_and_shift_and_bridges_a_shift(steps):
+    shift = {"offset": 1, "gain": 0.3}  # source-only scores under 0.5 here
+    network = trained(DSBN(), steps, target=toy_set(**shift, labelled=False), amp=False).trained
     source, target = network.encoder[0][1].bias
     assert target.abs().max() > 0.01 < (source - target).abs().max()
-    assert toy_dice(fold_normalisation(network), offset=3, gain=0.3) > 0.7
+    assert toy_dice(fold_normalisation(network), **shift) > 0.85
+
+
+def test_dsbns_layer_alone_bridges_a_shift_of_ten_deviations():
+    """With pseudo-labels it does not: at this shift their Dice swings from 0.15 to 0.85 with the run's length."""
+    assert toy_dice(trained(DSBN(weight=0), steps=80, amp=False).trained, offset=3, gain=0.3) > 0.8
 
 
 def test_dsbns_pseudo_labels_pull_back_a_target_branch_that_marks_nothing():

@@ -84,7 +84,7 @@ def test_the_learning_rate_decays_polynomially_for_the_discriminator_too():
 
 @pytest.mark.parametrize("sees", ["entropy", "decoder", "encoder"])
 def test_the_discriminator_learns_the_domains_and_the_segmenter_learns_to_fool_it(sees):
-    network, adversary = trained(Method()).trained, Adversary(sees, weight=1, learning_rate=3e-3)
+    network, adversary = trained(Method(), amp=False).trained, Adversary(sees, weight=1, learning_rate=3e-3)
     adversary.prepare(network)
     step = toy_step(network)
     for _ in range(150):
