@@ -117,6 +117,7 @@ def test_our_inferer_takes_zeros_for_a_picture_unless_told_otherwise():
         (lambda: FastWindowInferer()(torch.rand(1, 3, 64, 64), UNet(1, 1, (8,))), r"shape \(B, 1, H, W\)"),
         (lambda: TransNormUNet()(torch.rand(2, 1, 50, 64)), "multiples of 16"),
         (lambda: TransNorm(4)(torch.rand(3, 4, 8, 8)), "B source images and then B target images"),
+        (lambda: T.ResizeToScaled(800)({"image": IMAGE}), "put FieldOfViewd or SurveyRetinad before"),
         (lambda: T.CLAHE()("eye.png"), "load the image first"),
         (lambda: T.Grayscale()(IMAGE[:2]), r"shape \(1 or 3 or 4, H, W\)"),
         (lambda: T.CLAHE()(IMAGE, np.ones((1, 9, 9))), "valid region of shape"),

@@ -5,7 +5,7 @@ from monai_uda.measures.calibre import knudtson
 from monai_uda.measures.disc import assess_disc, measure_disc_and_cup
 from monai_uda.measures.edges import beyond_the_edge
 from monai_uda.measures.eye import measure_eye
-from monai_uda.measures.findings import Disc, Findings, ImageKind, Landmarks, with_findings
+from monai_uda.measures.findings import Disc, Findings, ImageKind, Landmarks, findings_of, with_findings
 from monai_uda.measures.quality import tree_coverage, vessel_visibility
 from monai_uda.measures.ruler import Ruler
 from monai_uda.measures.vasculature import measure_vasculature
@@ -21,6 +21,7 @@ __all__ = [
     "beyond_the_edge",
     "connected_share",
     "convex_blob",
+    "findings_of",
     "knudtson",
     "mean_width",
     "measure_disc_and_cup",

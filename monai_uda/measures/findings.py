@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from monai_uda.data.header import Header
+from monai_uda.errors import InputError
 from monai_uda.reasons import Reason
 
 Point = tuple[float, float]
@@ -95,6 +96,12 @@ class Findings:
             header=Header(**header | {"problems": tuple(Reason[name] for name in header["problems"])}),
             reasons=tuple(Reason[name] for name in content["reasons"]),
         )
+
+
+def findings_of(data: dict) -> Findings:
+    if "findings" not in data:
+        raise InputError("expected the key 'findings': put FieldOfViewd or SurveyRetinad before this transform")
+    return data["findings"]
 
 
 def with_findings(data: dict, *reasons: Reason | None, **changes: Any) -> dict:

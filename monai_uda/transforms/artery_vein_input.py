@@ -9,7 +9,7 @@ from monai.transforms import MapTransform
 
 from monai_uda.data.labels import UNKNOWN
 from monai_uda.errors import NotApplicable
-from monai_uda.measures import ImageKind
+from monai_uda.measures import ImageKind, findings_of
 from monai_uda.reasons import Reason
 from monai_uda.transforms.arrays import RandIntensityTransformd
 from monai_uda.transforms.augment import log_uniform, smooth_noise
@@ -29,7 +29,7 @@ class GreenAndRedd(MapTransform):
         self.grey = grey
 
     def __call__(self, data: dict) -> dict:
-        kind = data["findings"].image_kind
+        kind = findings_of(data).image_kind
         if not (has_true_colours(data["findings"]) or (self.grey and kind is ImageKind.GREY)):
             raise NotApplicable(Reason.COLOURS_EXCHANGED if kind is ImageKind.COLOUR else Reason.GREY)
         return data | {self.keys[0]: data[self.keys[0]][1::-1]}

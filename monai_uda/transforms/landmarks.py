@@ -8,7 +8,7 @@ import torch
 from monai.transforms import Transform
 from scipy.special import expit
 
-from monai_uda.measures import Disc, ImageKind, Landmarks, with_findings
+from monai_uda.measures import Disc, ImageKind, Landmarks, findings_of, with_findings
 from monai_uda.measures.cross_check import FOVEA_DISTANCE, same_disc
 from monai_uda.measures.findings import Point
 from monai_uda.measures.view import eye_from_fovea
@@ -63,7 +63,7 @@ class FindLandmarksd(Transform):
         self.bright_discs_only = bright_discs_only
 
     def __call__(self, data: dict) -> dict:
-        if data["findings"].landmarks:
+        if findings_of(data).landmarks:
             return data
         crop, inside, green, opinions = self.consult(data)
         kind = data["findings"].image_kind

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from monai.transforms import Transform
 
-from monai_uda.measures import tree_coverage, vessel_visibility, with_findings
+from monai_uda.measures import findings_of, tree_coverage, vessel_visibility, with_findings
 from monai_uda.transforms.crop import thumbnail
 
 _SPAN = 448
@@ -22,7 +22,7 @@ class Qualityd(Transform):
         self.threshold = threshold
 
     def __call__(self, data: dict) -> dict:
-        if data["findings"].quality is not None:
+        if findings_of(data).quality is not None:
             return data
         contrast = vessel_visibility(*_middle(data["image"][1:2], data))
         return with_findings(data, quality=contrast / (contrast + _HALFWAY_CONTRAST), min_quality=self.threshold)

@@ -10,7 +10,8 @@ from monai.utils import ensure_tuple_rep
 
 from monai_uda.data.limits import MAX_PIXELS, TOO_LARGE
 from monai_uda.errors import InputError
-from monai_uda.measures import with_findings
+from monai_uda.measures import findings_of, with_findings
+from monai_uda.transforms.arrays import as_planes
 from monai_uda.transforms.crop import Crop
 
 Span = float | Sequence[float]
@@ -30,6 +31,7 @@ class ResizeToScale(Transform):
         self.working_span, self.scale = working_span, scale
 
     def __call__(self, image: Any, valid: Any = None, span: float | None = None) -> np.ndarray:
+        image = as_planes(image)
         valid = np.ones((1, *image.shape[1:]), np.uint8) if valid is None else np.asarray(valid, np.uint8)
         return self.crop(valid, self.factor(span or max(cv2.boundingRect(valid[0])[2:]))).take(image)
 
@@ -63,7 +65,7 @@ class ResizeToScaled(MapTransform):
         self.transform = ResizeToScale(least, scale)
 
     def __call__(self, data: dict) -> dict:
-        region, findings = data["valid"], data["findings"]
+        findings, region = findings_of(data), np.asarray(data["valid"])
         span = findings.span / (self.wide_zoom if findings.wide_field else 1)
         scale = self.transform.scale or min(max(self.transform.factor(span), 1), self.most / span)
         crop = self.transform.crop(region, scale)
