@@ -1,7 +1,7 @@
 """Working on the next items while the caller has this one."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -9,9 +9,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def ahead(function: Callable[[Item], Result], items: Iterable[Item], workers: int = 2) -> Iterator[Result]:
+def ahead(function: Callable[[Item], Result], items: Iterable[Item], workers: int = 2) -> Generator[Result, None, None]:
     """`map` in threads, which work on the next items while the caller has this one, and on no more."""
-    with ThreadPoolExecutor(workers) as threads:
+    threads = ThreadPoolExecutor(workers)
+    try:
         started: deque[Future[Result]] = deque()
         for item in items:
             started.append(threads.submit(function, item))
@@ -19,3 +20,6 @@ def ahead(function: Callable[[Item], Result], items: Iterable[Item], workers: in
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()
+    finally:
+        # After an error the garbage collector may get here, in any thread, where waiting for others can deadlock.
+        threads.shutdown(wait=False, cancel_futures=True)

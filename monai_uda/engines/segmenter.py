@@ -1,7 +1,7 @@
 """The engine that takes photographs through one or more pipelines."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,7 +63,8 @@ class Segmenter(Engine):
         with self.held:
             self.fire_event(SegmenterEvents.PLANNING)
             if self.pending:
-                super().run(ahead(self._read, self.pending), max_epochs=1, epoch_length=len(self.pending))
+                outcomes = self.held.enter_context(closing(ahead(self._read, self.pending)))
+                super().run(outcomes, max_epochs=1, epoch_length=len(self.pending))
             self.fire_event(SegmenterEvents.SUMMING_UP)
         return self.summary
 
