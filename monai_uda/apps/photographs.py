@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
 import tempfile
 import time
 from collections import Counter
@@ -15,7 +14,7 @@ import SimpleITK
 from PIL import Image
 
 from monai_uda.apps.volumes import geometry_of
-from monai_uda.data import file_hash, list_inputs, read_image, save_picture, write_atomically
+from monai_uda.data import copy_file, file_hash, list_inputs, read_image, save_picture
 from monai_uda.data.file_kinds import SUFFIXES, is_container, is_nifti, stem_of
 from monai_uda.data.inputs import stems_like
 from monai_uda.data.layouts import Sample
@@ -64,10 +63,9 @@ class Photographs:
 
     def copy_path(self, sample: Sample) -> Path:
         """What a viewer gets: 3D Slicer's own volume if there is one, and otherwise a plain PNG."""
-        volume = self._volume_path(sample)
-        if not volume.exists() and geometry_of(sample["image"]) is not None:
-            return sample["image"]
-        return volume if volume.exists() else self._png_path(sample)
+        if (volume := self._volume_path(sample)).exists():
+            return volume
+        return self._png_path(sample) if geometry_of(sample["image"]) is None else sample["image"]
 
     def plain_copy(self, sample: Sample) -> Path:
         """Viewers disagree about rotation tags, bit depths and spacing, but not about this."""
@@ -88,14 +86,14 @@ class Photographs:
         if is_nifti(upload) and (sample := self.find(name)):  # Slicer goes on with its own name, whatever we answer
             if not np.array_equal(read_image(sample["image"], sample.get("frame")), pixels):
                 raise InputError(f"another photograph is called {name!r}: rename the volume, and upload it again")
-            copy(upload, self._volume_path(sample))
+            copy_file(upload, self._volume_path(sample))
             return name
         if is_nifti(upload) or not (sample := self._same_file(upload, name, pixels)):
             taken = {stem_of(s["name"]).casefold() for s in self._by_id.values()}
             stem = name if is_nifti(upload) else next(s for s in stems_like(name) if s.casefold() not in taken)
             if stem.casefold() in taken:
                 raise InputError(f"cannot add {name!r}: the name is taken")
-            copy(upload, self.folder / f"{stem}{suffix}")
+            copy_file(upload, self.folder / f"{stem}{suffix}")
             self.refresh()
             sample = next(s for s in self._by_id.values() if s["name"] == stem + suffix)
         return _alias(sample) if self.is_shared(sample["stem"]) and not is_nifti(upload) else sample["stem"]
@@ -124,12 +122,6 @@ def hash_of(sample: Sample) -> str:
 
 def digest_of(sample: Sample) -> str:
     return _digest(sample["image"], sample.get("frame"), _alias(sample))
-
-
-def copy(source: Path, path: Path) -> Path:
-    with write_atomically(path) as partial:
-        shutil.copyfile(source, partial)
-    return path
 
 
 def _alias(sample: Sample) -> str:

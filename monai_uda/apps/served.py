@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from monai_uda.data import write_atomically, write_mask
+from monai_uda.data import copy_file, write_json, write_mask
 from monai_uda.data.versions import migrate
 from monai_uda.errors import InputError
 from monai_uda.inferers import Pipeline
@@ -69,8 +69,7 @@ class ServedModel:
         """Keep a submitted label for training, if it draws this model's regions."""
         if not regions.keys() >= set(self.needed):
             return False
-        with write_atomically(self.corrections / "images" / f"{stem}.png") as partial:
-            partial.write_bytes(photograph.read_bytes())
+        copy_file(photograph, self.corrections / "images" / f"{stem}.png")
         mask: Image.Image = self.mask_format.encode(self._classes(photograph, regions))
         write_mask(mask, self.corrections / "labels" / f"{stem}.png")
         return True
@@ -93,7 +92,4 @@ class ServedModel:
         return classes
 
     def _set_versions(self, versions: list[str]) -> None:
-        with write_atomically(self.folder / "served.json") as partial:
-            partial.write_text(
-                json.dumps({"format_version": len(_MIGRATIONS) + 1, "versions": versions}), encoding="utf-8"
-            )
+        write_json(self.folder / "served.json", {"format_version": len(_MIGRATIONS) + 1, "versions": versions})

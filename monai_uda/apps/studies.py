@@ -13,9 +13,9 @@ from typing import Any
 
 from monailabel.interfaces.datastore import Datastore
 
-from monai_uda.apps.photographs import Photographs, copy, digest_of, hash_of
+from monai_uda.apps.photographs import Photographs, digest_of, hash_of
 from monai_uda.apps.replies import as_bad_request
-from monai_uda.data import write_atomically
+from monai_uda.data import copy_file, write_json
 from monai_uda.data.layouts import MARKER, Sample
 from monai_uda.errors import InputError
 
@@ -99,7 +99,7 @@ class Studies(Datastore):
         except InputError as error:
             raise InputError(f"{error.reason}. It was not used, but is kept as {archived}") from error
         _make_ours(self.folder / "labels" / tag)
-        path = copy(label, self.folder / "labels" / tag / f"{(image_id := sample['stem'])}{suffix}")
+        path = copy_file(label, self.folder / "labels" / tag / f"{(image_id := sample['stem'])}{suffix}")
         for previous in set(self._label_files(image_id, tag)) - {path}:
             self._retire(previous, image_id)
         drawn_on = {"file_hash": hash_of(sample), "photograph": digest_of(sample)}
@@ -121,7 +121,7 @@ class Studies(Datastore):
 
     def get_label_info(self, label_id: str, label_tag: str) -> dict[str, Any]:
         path = self.get_label_uri(label_id, label_tag)
-        return json.loads(_info_of(path).read_bytes()) if path and _info_of(path).exists() else {}
+        return _read_info(path) if path else {}
 
     def update_label_info(self, label_id: str, label_tag: str, info: dict[str, Any]) -> None:
         if path := self.get_label_uri(label_id, label_tag):
@@ -189,7 +189,7 @@ class Studies(Datastore):
 
     def _is_of_another(self, label: Path, sample: Sample) -> bool:
         """Whether it was drawn on an earlier photograph of this name."""
-        info = json.loads(_info_of(str(label)).read_bytes()) if _info_of(str(label)).exists() else {}
+        info = _read_info(str(label))
         if "file_hash" not in info or not sample["image"].exists():
             return False
         return info["file_hash"] != hash_of(sample) and info["photograph"] != digest_of(sample)
@@ -205,7 +205,7 @@ class Studies(Datastore):
         (self.workspace / "history").mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d_%H%M%S_"), dir=self.workspace / "history"))
         (folder / "info.json").write_text(json.dumps({"image": image_id} | info), encoding="ascii")
-        return copy(label, folder / f"label{suffix}")
+        return copy_file(label, folder / f"label{suffix}")
 
     def _retire(self, label: Path, image_id: str) -> None:
         self._archive(label, label.name[len(Path(image_id).name) :], image_id, {})
@@ -217,9 +217,12 @@ def _make_ours(folder: Path) -> None:
     (folder / MARKER).touch()
 
 
+def _read_info(label: str) -> dict:
+    return json.loads(_info_of(label).read_bytes()) if _info_of(label).exists() else {}
+
+
 def _write_info(label: str, info: dict) -> None:
-    with write_atomically(_info_of(label)) as partial:
-        partial.write_text(json.dumps(info), encoding="ascii")
+    write_json(_info_of(label), info)
 
 
 def _info_of(label: str) -> Path:

@@ -10,7 +10,7 @@ from monailabel.interfaces.tasks.train import TrainTask
 
 from monai_uda.apps.served import ServedModel
 from monai_uda.apps.studies import Studies
-from monai_uda.data import write_atomically
+from monai_uda.data import write_json
 from monai_uda.workflows import adapt
 
 
@@ -61,5 +61,4 @@ class Progress:
         return json.loads(self.path.read_bytes()) if self.path.exists() else {}
 
     def write(self, **values: Any) -> None:
-        with write_atomically(self.path) as partial:
-            partial.write_text(json.dumps(values), encoding="ascii")
+        write_json(self.path, values)

@@ -1,6 +1,6 @@
 """Files in and out: the image reader, labels, the mask writer and dataset layouts."""
 
-from monai_uda.data.atomic import file_hash, save_picture, write_atomically
+from monai_uda.data.atomic import copy_file, file_hash, save_picture, write_atomically, write_json
 from monai_uda.data.inputs import list_inputs
 from monai_uda.data.labels import (
     UNKNOWN,
@@ -20,6 +20,7 @@ __all__ = [
     "UNKNOWN",
     "MaskFormat",
     "PatchDataset",
+    "copy_file",
     "file_hash",
     "is_edited",
     "list_inputs",
@@ -34,6 +35,7 @@ __all__ = [
     "read_vessel_label",
     "save_picture",
     "write_atomically",
+    "write_json",
     "write_mask",
     "write_table",
 ]

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,17 @@ def write_atomically(path: Path) -> Iterator[Path]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def copy_file(source: Path, path: Path) -> Path:
+    with write_atomically(path) as partial:
+        partial.write_bytes(source.read_bytes())
+    return path
+
+
+def write_json(path: Path, content: Any) -> None:
+    with write_atomically(path) as partial:
+        partial.write_text(json.dumps(content), encoding="ascii")
 
 
 def save_picture(image: Image.Image, path: Path, **options: Any) -> None:

@@ -10,7 +10,6 @@ import torch
 from ignite.engine import Events
 from monai.handlers import LrScheduleHandler
 from monai.inferers import Inferer, SimpleInferer
-from monai.networks.layers import get_norm_layer
 from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR
@@ -22,6 +21,7 @@ from monai_uda.errors import InputError, TrainingDiverged
 from monai_uda.methods import Method, Step, descend
 from monai_uda.methods.step import average_over_processes, average_statistics
 from monai_uda.networks import AnyNetwork, DomainNorm, FeatureAdapter, Prediction, UNet
+from monai_uda.networks.unet import norm_layer
 
 
 class Trainer(monai.engines.Trainer):
@@ -213,7 +213,7 @@ def _unwrapped(network: nn.Module) -> nn.Module:
 
 def _check_normalisation(network: nn.Module, method: Method, has_source: bool) -> None:
     layers = [layer for layer in network.modules() if isinstance(layer, DomainNorm)]
-    wanted = get_norm_layer(method.norm if isinstance(method.norm, str) else tuple(method.norm), 2, channels=1)
+    wanted = norm_layer(method.norm, channels=1)
     if isinstance(wanted, DomainNorm):
         if not layers or any(layer.settings() != wanted.settings() for layer in layers):
             raise InputError(f"the method {method.name} needs a network that is built with norm={method.norm!r}")

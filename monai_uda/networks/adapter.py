@@ -1,5 +1,6 @@
 """What lets the methods work on any 2-D segmentation network."""
 
+import math
 from typing import Any
 
 import torch
@@ -47,7 +48,7 @@ class FeatureAdapter(nn.Module):
         self._head = convolutions[-1][0]
         self._encoder, _, encoded = _coarsest(calls)
         self.in_channels, self.out_channels, self.encoded_channels = example.shape[1], logits.shape[1], encoded.shape[1]
-        self.stride = 2 ** round(torch.tensor(example.shape[3] / encoded.shape[3]).log2().item())
+        self.stride = 2 ** round(math.log2(example.shape[3] / encoded.shape[3]))
         self.head_gives_logits = convolutions[-1][2].shape == logits.shape
 
     @property

@@ -133,9 +133,14 @@ class _Up(nn.Module):
 def _block(widths: Sequence[int], norm: str | Sequence) -> nn.Sequential:
     layers: list[nn.Module] = []
     for before, after in pairwise(widths):
-        normalise = get_norm_layer(norm if isinstance(norm, str) else tuple(norm), spatial_dims=2, channels=after)
+        normalise = norm_layer(norm, after)
         layers += [nn.Conv2d(before, after, 3, padding=1, bias=False), normalise, nn.ReLU(inplace=True)]
     return nn.Sequential(*layers)
+
+
+def norm_layer(norm: str | Sequence, channels: int) -> nn.Module:
+    """A config gives a name with its arguments as a list, where MONAI takes a tuple."""
+    return get_norm_layer(norm if isinstance(norm, str) else tuple(norm), spatial_dims=2, channels=channels)
 
 
 def stride_of(network: nn.Module) -> int:

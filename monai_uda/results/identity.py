@@ -36,7 +36,8 @@ def content_of(sample: Sample) -> str:
 
 def digest(pixels: np.ndarray) -> str:
     """Of (H, W, 3) pixels. It starts with their `short_digest`, which is all that format 1 kept."""
-    content = hashlib.sha256(np.ascontiguousarray(pixels))  # type: ignore[arg-type]
+    pixels = np.ascontiguousarray(pixels)
+    content = hashlib.sha256(pixels)  # type: ignore[arg-type]
     return short_digest(checksum(pixels)) + content.hexdigest()[:32]
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from monai_uda.data import MaskFormat, write_atomically
+from monai_uda.data import MaskFormat, write_json
 from monai_uda.data.layouts import MARKER, STUDY_FILE
 from monai_uda.data.versions import read_json, stored_version
 from monai_uda.results.identity import short_digest
@@ -69,8 +69,7 @@ def upgrade(folder: Path) -> None:
             Records(folder / STUDY_FILE.parent).write(record)
         study = {"format_version": FORMAT_VERSION, "formats": formats, "folders": folders}
         study |= {"pseudonymised": not (old / "real-names").exists(), "table_hashes": [index.get("table")]}
-        with write_atomically(folder / STUDY_FILE) as partial:
-            partial.write_text(json.dumps(study), encoding="ascii")
+        write_json(folder / STUDY_FILE, study)
     shutil.rmtree(old)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from monai_uda.data import write_atomically
+from monai_uda.data import write_json
 from monai_uda.results.identity import Source
 from monai_uda.results.stored_eye import StoredEye
 
@@ -71,9 +71,7 @@ class Records:
         return self.read(number) if self._path(number).exists() else None
 
     def write(self, record: Record) -> None:
-        with write_atomically(self._path(record.number)) as partial:
-            content = vars(record) | {"eye": record.eye and record.eye.to_json()}
-            partial.write_text(json.dumps(content), encoding="ascii")
+        write_json(self._path(record.number), vars(record) | {"eye": record.eye and record.eye.to_json()})
 
     def delete(self, number: int) -> None:
         self._path(number).unlink()

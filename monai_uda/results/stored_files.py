@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import cv2
 import numpy as np
 
-from monai_uda.data import is_edited, read_image, write_atomically
+from monai_uda.data import copy_file, is_edited, read_image
 from monai_uda.data.masks import VALID_REGION
 from monai_uda.errors import InputError
 from monai_uda.report import as_saved, retina_picture
@@ -42,19 +42,22 @@ class StoredFiles:
             if (self.output / old).is_file():
                 (self.output / new).parent.mkdir(parents=True, exist_ok=True)
                 (self.output / old).replace(self.output / new)
-        self.delete([])
+        self._remove_empty_folders()
 
     def copy_corrections(self, stem: str) -> None:
         """To another row of the same photograph, where it has none of its own."""
         for file in self.corrections():
             if not is_edited(target := self.output / self.renamed(stem)[file]):
-                with write_atomically(target) as partial:
-                    partial.write_bytes((self.output / file).read_bytes())
+                copy_file(self.output / file, target)
 
     def delete(self, files: Collection[str] | None = None) -> None:
-        """These files or all, and the folders that they leave empty, whose names may be a patient's."""
+        """These files or all, and the folders that they leave empty."""
         for file in self.renamed("") if files is None else files:
             (self.output / file).unlink(missing_ok=True)
+        self._remove_empty_folders()
+
+    def _remove_empty_folders(self) -> None:
+        """Their names may be a patient's."""
         for folder, parent in product(self.folders, PurePosixPath(self.stem).parents[:-1]):
             with suppress(OSError):
                 (self.output / folder / parent).rmdir()

@@ -1,6 +1,5 @@
 """A folder of results that grows with each command."""
 
-import json
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from monai_uda.data import MaskFormat, write_atomically
+from monai_uda.data import MaskFormat, write_json
 from monai_uda.data.layouts import MARKER, STUDY_FILE, Sample
 from monai_uda.data.table import readable
 from monai_uda.data.versions import read_json, stored_version
@@ -63,8 +62,7 @@ class Study:
     def save(self) -> None:
         content = {"format_version": FORMAT_VERSION, "formats": [*map(asdict, self.formats.values())]}
         content |= {name: getattr(self, name) for name in ("folders", "pseudonymised", "table_hashes")}
-        with write_atomically(self.folder / STUDY_FILE) as partial:
-            partial.write_text(json.dumps(content), encoding="ascii")
+        write_json(self.folder / STUDY_FILE, content)
 
     def check_room(self, folders: Sequence[str], samples: Sequence[Sample]) -> None:
         """Refuse to write where somebody's files could be overwritten."""
