@@ -1,5 +1,6 @@
 """Where the shipped bundles and overlays are. Light enough for the command line to import at once."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from monai_uda.errors import InputError
@@ -19,9 +20,25 @@ def find_bundle(model: str | Path) -> Path:
     """The folder of a shipped model's name, or of a bundle that `train` wrote."""
     if isinstance(model, str) and model in MODELS:
         return ROOT / "bundles" / MODELS[model]
+    if is_camera_folder(Path(model)):
+        raise InputError(f"holds three models, so give one of its folders: {', '.join(MODELS)}", model)
     if not (Path(model) / "configs" / "metadata.json").is_file():
         raise InputError(f"neither a shipped model ({', '.join(MODELS)}) nor a bundle's folder", model)
     return Path(model)
+
+
+def is_camera_folder(folder: Path) -> bool:
+    """Whether it has a bundle for each model, as `adapt` writes them when it is given no model."""
+    return all((folder / name / "configs" / "metadata.json").is_file() for name in MODELS)
+
+
+def expand(models: Iterable[str | Path]) -> list[str | Path]:
+    """With a camera's folder replaced by its three bundles."""
+    return [
+        part
+        for model in models
+        for part in ([Path(model, name) for name in MODELS] if is_camera_folder(Path(model)) else [model])
+    ]
 
 
 def find_helper(name: str) -> Path:

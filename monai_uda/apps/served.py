@@ -12,7 +12,7 @@ from monai_uda.data.versions import migrate
 from monai_uda.errors import InputError
 from monai_uda.inferers import Pipeline
 from monai_uda.measures import convex_blob
-from monai_uda.shipped import MODELS, find_bundle
+from monai_uda.shipped import MODELS, find_bundle, is_camera_folder
 from monai_uda.workflows import load_pipeline
 
 _MIGRATIONS: list[Callable[[dict], dict]] = []
@@ -24,6 +24,8 @@ class ServedModel:
     def __init__(self, model: str, workspace: Path) -> None:
         self.original = find_bundle(model).resolve()
         self.name = model if model in MODELS else self.original.name
+        if is_camera_folder(self.original.parent):  # the shipped model of that name has versions of its own
+            self.name = f"{self.original.parent.name}-{self.name}"
         self.folder = workspace / "models" / self.name
         self._loaded: tuple[Path, Pipeline] | None = None
         self.mask_format = self.pipeline.mask_format

@@ -15,7 +15,7 @@ from monailabel.main import Main
 from monai_uda.apps.studies import WORKSPACE
 from monai_uda.data import list_inputs, write_atomically
 from monai_uda.errors import InputError
-from monai_uda.shipped import MODELS, find_bundle
+from monai_uda.shipped import MODELS, expand, find_bundle
 
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
@@ -25,7 +25,7 @@ def serve(studies: Path, models: Sequence[str], host: str, port: int) -> None:
     list_inputs(studies)
     if not studies.is_dir():
         raise InputError("not a folder", studies)
-    models = [model if model in MODELS else str(find_bundle(model).resolve()) for model in models]
+    models = [model if model in MODELS else str(find_bundle(model).resolve()) for model in expand(models)]
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:

@@ -10,15 +10,15 @@ from typing import Any
 from monai.bundle import ConfigParser
 from monai.bundle.utils import merge_kv
 
-from monai_uda.bundle.migration import migrate_config
-from monai_uda.data.configs import Overlays, read_file, read_overlays
+from monai_uda.bundle.migration import migrate_config, read_stored
+from monai_uda.data.configs import Overlays, read_overlays
 from monai_uda.errors import InputError
 
 
 def read_config(bundle: Path, names: Sequence[str], overlays: Overlays, overrides: dict[str, Any]) -> ConfigParser:
     """The bundle's own configs, then the overlays in order, then those of the overrides that are not None."""
     parser = ConfigParser({})
-    own = [read_file(bundle / "configs" / name) for name in names]
+    own = [read_stored(bundle / "configs" / name) for name in names]
     given = {key: _plain(value) for key, value in overrides.items() if value is not None}
     for content in [*own, *read_overlays(overlays), given, {"bundle_root": _plain(bundle)}]:
         for key, value in content.items():
@@ -50,7 +50,7 @@ def check_config(parser: ConfigParser, names: Sequence[str]) -> None:
     parser.parse(reset=True)
     known: dict = {"_meta_": None, "engine": None}
     for name in names:
-        known |= read_file(configs / name)
+        known |= read_stored(configs / name)
     config = parser.get()
     referred_to = set(re.findall(r"[@%](\w+(?:(?:#|::)\w+)*)", json.dumps(config, default=str).replace("::", "#")))
     for key in _strangers(config, known):

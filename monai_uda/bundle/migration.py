@@ -29,6 +29,16 @@ _NEW_NAMES = {
 }
 _NEW_STEPS = {"disc_cup": ["find_vessels", "find_landmarks"], "artery_vein": ["find_vessels"]}
 _NEW_NETWORKS = {"find_vessels": ["vessels"], "find_landmarks": ["vessel_finder", "colour_finder"]}
+_KEPT_IN_ADAPT = ("target_dir", "labelled_dir", "output_dir", "device", "seed", "epochs", "epoch_length", "amp")
+
+
+def read_stored(path: Path) -> dict:
+    """One of a bundle's configs. Version 1 adapted in another way, so it gets today's, with its own length and seed."""
+    config = read_file(path)
+    if "division" not in config:
+        return config
+    model = read_file(path.with_name("inference.json"))["pipeline"]["mask_format"]["name"].replace("_", "-")
+    return read_file(find_bundle(model) / "configs" / path.name) | {k: config[k] for k in _KEPT_IN_ADAPT if k in config}
 
 
 def migrate_config(config: dict, bundle: Path) -> None:
@@ -38,6 +48,11 @@ def migrate_config(config: dict, bundle: Path) -> None:
     shipped helper networks, and keeps its own segmenter and preprocessing.
     """
     config |= _renamed(config, _NEW_NAMES)  # whatever the bundle's version, as a user's overlay may be older
+    if "division" in config:  # MONAI's runner read the file, and has merged its user's keys into it
+        stored = read_file(path := bundle / "configs" / "adapt.json")
+        given = {key: value for key, value in config.items() if key not in stored or value != stored[key]}
+        config.clear()
+        config |= read_stored(path) | given
     if stored_version(read_file(bundle / METADATA), FORMAT_VERSION, bundle) == FORMAT_VERSION:
         return
     config.setdefault("engine", "@train#trainer" if "train" in config else "@evaluator")

@@ -137,7 +137,7 @@ class Trainer(monai.engines.Trainer):
 
     def _iteration(self, engine: Any, batchdata: Any) -> dict[str, float]:
         step = self._draw_step()
-        self.network.train()
+        self.network.train(self.method.learns_statistics)
         self.method.before_forward(step)
         losses = {}
         if self.source:
@@ -217,5 +217,5 @@ def _check_normalisation(network: nn.Module, method: Method, has_source: bool) -
     if isinstance(wanted, DomainNorm):
         if not layers or any(layer.settings() != wanted.settings() for layer in layers):
             raise InputError(f"the method {method.name} needs a network that is built with norm={method.norm!r}")
-    elif layers and has_source and not method.trains_on_target:
+    elif layers and has_source and method.learns_statistics and not method.trains_on_target:
         raise InputError(f"the network normalises each domain apart, but the method {method.name} shows it no target")

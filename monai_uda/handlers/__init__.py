@@ -1,8 +1,8 @@
-"""Ignite handlers, for what a run writes: results, scores, checkpoints, a verdict and a new bundle."""
+"""Ignite handlers, for what a run writes: results, scores, checkpoints and a new bundle."""
 
 from monai_uda.handlers.bundle_writer import BundleWriter
 from monai_uda.handlers.checkpoint import Checkpointer
-from monai_uda.handlers.guard import CollapseWarning, Guard
+from monai_uda.handlers.collapse import CollapseWarning
 from monai_uda.handlers.progress import ProgressBar, TensorBoardLog
 from monai_uda.handlers.results import ResultsWriter
 from monai_uda.handlers.scoring import ArteryVeinScorer, DiscCupScorer, VesselScorer
@@ -14,7 +14,6 @@ __all__ = [
     "Checkpointer",
     "CollapseWarning",
     "DiscCupScorer",
-    "Guard",
     "ProgressBar",
     "ResultsWriter",
     "TensorBoardLog",

@@ -3,7 +3,6 @@
 from monai_uda.measures.blobs import convex_blob
 from monai_uda.measures.calibre import knudtson
 from monai_uda.measures.disc import assess_disc, measure_disc_and_cup
-from monai_uda.measures.edges import beyond_the_edge
 from monai_uda.measures.eye import Measured, measure_eye
 from monai_uda.measures.findings import Disc, Findings, ImageKind, Landmarks, findings_of, with_findings
 from monai_uda.measures.quality import tree_coverage, vessel_visibility
@@ -19,7 +18,6 @@ __all__ = [
     "Measured",
     "Ruler",
     "assess_disc",
-    "beyond_the_edge",
     "connected_share",
     "convex_blob",
     "findings_of",

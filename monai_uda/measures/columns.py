@@ -164,7 +164,11 @@ DEFINITIONS = {
         _text("artery_vein_mask", "artery and vein mask", "A PNG: red artery, blue vein, green crossing, on black."),
         _text("valid_region_mask", "valid region", "A PNG that is white where the retina is."),
         _text("overlay", "overlay", "A picture of the masks on the retina."),
-        _text("MODEL_weights", "MODEL weights", "The start of the SHA-256 of the weights that were used."),
+        _text(
+            "MODEL_weights",
+            "MODEL weights",
+            "The start of the SHA-256 of the weights that were used, with any habit that `adapt` fitted.",
+        ),
     ],
 }
 _BY_SUFFIX = {

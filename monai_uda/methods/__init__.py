@@ -9,6 +9,7 @@ from monai_uda.methods.cfea import CFEA
 from monai_uda.methods.dann import DANN
 from monai_uda.methods.dsbn import DSBN
 from monai_uda.methods.entropy_minimisation import EntropyMinimisation
+from monai_uda.methods.fine_tuning import FineTuning
 from monai_uda.methods.mean_teacher import MeanTeacher
 from monai_uda.methods.method import Combination, Method, choose_method
 from monai_uda.methods.self_training import SelfTraining
@@ -28,6 +29,7 @@ __all__ = [
     "Combination",
     "EMATeacher",
     "EntropyMinimisation",
+    "FineTuning",
     "MeanTeacher",
     "Method",
     "SelfTraining",

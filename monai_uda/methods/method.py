@@ -28,6 +28,8 @@ class Method(nn.Module):
     needs_target = False
     norm: str | Sequence = "batch"
     """The normalisation that the segmenter is built with."""
+    learns_statistics = True
+    """Whether the normalisation's statistics move."""
     order = 2
     """In a `Combination` the lowest goes first: 0 moves the target images, 1 labels them, and the rest come after."""
 

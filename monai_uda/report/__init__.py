@@ -1,6 +1,6 @@
 """Pages, pictures and plots."""
 
-from monai_uda.report.adaptation_page import AdaptationPage
+from monai_uda.report.adaptation_page import Comparison, Section, write_adaptation_page
 from monai_uda.report.pictures import (
     as_saved,
     entropy_layer,
@@ -17,8 +17,9 @@ from monai_uda.report.rendering import render, render_to
 from monai_uda.report.results_page import PageRow, write_results_page
 
 __all__ = [
-    "AdaptationPage",
+    "Comparison",
     "PageRow",
+    "Section",
     "as_saved",
     "entropy_layer",
     "landmark_layer",
@@ -30,6 +31,7 @@ __all__ = [
     "render_to",
     "retina_picture",
     "trunk_layer",
+    "write_adaptation_page",
     "write_layer",
     "write_picture",
     "write_results_page",

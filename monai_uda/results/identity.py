@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,14 @@ class Source(NamedTuple):
 
 def source_of(sample: Sample) -> Source:
     """All but the `content`, which takes reading the file."""
-    source = Source(sample["folder"].stat().st_ino, "", sample.get("manifest_line", ""))
+    return Source(sample["folder"].stat().st_ino, file_id(sample["image"]), sample.get("manifest_line", ""))
+
+
+def file_id(path: Path) -> str:
     with suppress(OSError):
-        stat = sample["image"].stat()
-        return source._replace(file_id=f"{stat.st_ino} {stat.st_mtime_ns}")
-    return source
+        stat = path.stat()
+        return f"{stat.st_ino} {stat.st_mtime_ns}"
+    return ""
 
 
 def content_of(sample: Sample) -> str:

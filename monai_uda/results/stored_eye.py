@@ -71,6 +71,13 @@ class StoredEye:
         row |= {"review": "; ".join(eye.review), "corrected": "; ".join(corrected)}
         return row | eye.measures | self.columns | files.columns
 
+    def correction(self, output: Path, mask_format: MaskFormat) -> np.ndarray | None:
+        """The classes of one mask, if a person has changed them."""
+        if not any(is_edited(output / file) for file in self.mask_files.get(mask_format.name, ())):
+            return None
+        classes = self._read(output, mask_format, None)
+        return classes if checksum(classes) != self.model_checksums.get(mask_format.name) else None
+
     def _read(self, output: Path, mask_format: MaskFormat, fresh: np.ndarray | None) -> np.ndarray:
         paths = [output / file for file in self.mask_files[mask_format.name]]
         edited = [path for path in paths if is_edited(path)]

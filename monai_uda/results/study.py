@@ -39,11 +39,15 @@ class Study:
         self.id: str = stored.get("id") or f"study-{uuid4().hex[:12]}"
         """Tells its decisions from another study's. A copy of the folder is the same study."""
 
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / STUDY_FILE).exists() or (folder / OLD_RECORDS).is_dir()
+
     @classmethod
     @contextmanager
     def locked(cls, folder: Path, create: bool = False) -> Iterator["Study"]:
         """The study, in today's format, once no other command is at work on it."""
-        if not (folder / STUDY_FILE).exists() and not (folder / OLD_RECORDS).is_dir():
+        if not cls.exists(folder):
             if (folder / TABLE).exists() and (folder / "report" / "photograph").exists():
                 lost = f"{STUDY_FILE.parent}, or the hidden {OLD_RECORDS} of release 0.1.0"
                 raise InputError(f"has lost its records ({lost}): copy that folder too, or start another", folder)
@@ -86,8 +90,7 @@ class Study:
 
     def check_room(self, folders: Sequence[str], samples: Sequence[Sample]) -> None:
         """Refuse to write where somebody's files could be overwritten."""
-        is_new = not (self.folder / STUDY_FILE).exists() and not (self.folder / OLD_RECORDS).exists()
-        strangers = [self.folder / TABLE, self.folder / PAGE] if is_new else []
+        strangers = [self.folder / TABLE, self.folder / PAGE] if not self.exists(self.folder) else []
         unclaimed = (self.folder / name for name in folders if name not in self.folders)
         strangers += [folder for folder in unclaimed if any(folder.glob("*")) and not (folder / MARKER).exists()]
         if taken := next(filter(Path.exists, strangers), None):

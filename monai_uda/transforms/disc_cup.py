@@ -30,20 +30,43 @@ class DiscCupMaskd(MapTransform):
         min_diameter: a disc of fewer pixels gets no ratios. At 50, one pixel of cup is already 0.02 of CDR.
         circle: where the outline is not the disc that the finders saw, or misses a dark disc's edge, draw their circle
             instead, with no cup.
+        disc_size: multiplies the width of the disc and of its cup.
+        cup_offset: is added to the cup's width, in disc diameters, and so to the CDR.
     """
 
     def __init__(
-        self, keys: str = "pred", threshold: float = 0.5, min_diameter: float = 50, circle: bool = True
+        self,
+        keys: str = "pred",
+        threshold: float = 0.5,
+        min_diameter: float = 50,
+        circle: bool = True,
+        disc_size: float = 1.0,
+        cup_offset: float = 0.0,
     ) -> None:
         super().__init__(keys)
         self.threshold, self.min_diameter, self.circle = threshold, min_diameter, circle
+        self.disc_size, self.cup_offset = disc_size, cup_offset
+
+    def probabilities(self, data: dict, disc_size: float, cup_offset: float) -> np.ndarray:
+        """(2, h, w), in the network's crop."""
+        logits = torch.as_tensor(data[self.keys[0]]).float().cpu().numpy()
+        smooth = expit(np.stack([cv2.GaussianBlur(plane, (0, 0), 1.5) for plane in logits])) * data["weight"]
+        if (disc_size, cup_offset) == (1, 0) or not (classes := self.classes(smooth)).any():
+            return smooth
+        disc = disc_in(classes > 0)
+        if (classes == 2).any():
+            cup = disc_in(classes == 2)
+            ratio = cup.diameter / disc.diameter
+            smooth[1] = _enlarged(smooth[1], cup, max(min(ratio + cup_offset, max(ratio, 0.95)) / ratio, 0.5))
+        return np.stack([_enlarged(plane, disc, disc_size) for plane in smooth])
+
+    def classes(self, probabilities: np.ndarray) -> np.ndarray:
+        disc = convex_blob(probabilities[0] > self.threshold)
+        return disc + (convex_blob((probabilities[1] > self.threshold) & disc.view(bool)) & disc)
 
     def __call__(self, data: dict) -> dict:
-        logits = torch.as_tensor(data[self.keys[0]]).float().cpu().numpy()
-        smooth = expit(np.stack([cv2.GaussianBlur(plane, (0, 0), 1.5) for plane in logits]))
-        probabilities = data["crop"].restore(smooth * data["weight"])
-        disc = convex_blob(probabilities[0] > self.threshold)
-        classes = disc + (convex_blob((probabilities[1] > self.threshold) & disc.view(bool)) & disc)
+        probabilities = data["crop"].restore(self.probabilities(data, self.disc_size, self.cup_offset))
+        classes = self.classes(probabilities)
         data = with_findings(data, min_diameter=self.min_diameter)
         if (landmarks := data["findings"].landmarks) and landmarks.disc:
             data, classes = self._check(data, classes, landmarks.disc, landmarks.fovea)
@@ -62,6 +85,10 @@ class DiscCupMaskd(MapTransform):
         reason = check_disc_size(outline, fovea, data["vessels"][0]) if outline else Reason.DISC_UNCLEAR
         wide = findings.wide_field or is_wide(region, outline or found, fovea)
         return with_findings(data, reason, wide_field=wide), classes
+
+
+def _enlarged(plane: np.ndarray, about: Disc, factor: float) -> np.ndarray:
+    return cv2.warpAffine(plane, cv2.getRotationMatrix2D((about.x, about.y), 0, factor), plane.shape[::-1])
 
 
 def _follows_a_dark_edge(data: dict, disc: np.ndarray) -> bool:

@@ -69,24 +69,33 @@ class ZoomOutOfNarrowViewd(Transform):
 class ResizeToScaled(MapTransform):
     """Resizes the image, `valid` and any loaded `label` by the span, and by any `zoom`. Keeps the way back in `crop`.
 
+    A fixed `scale` is of the photograph as it was before it was `reduced` by any factor.
+
     Args:
         working_span: as for `ResizeToScale`, or the least and the most. Between those a picture keeps its own size,
             and so its thin vessels.
         wide_zoom: multiplies the working span of a wide view, in which a scanning laser draws the vessels finer.
+        zoom: multiplies whatever factor the others come to. `adapt` fits it to a camera.
     """
 
     def __init__(
-        self, working_span: Span, scale: float | None = None, wide_zoom: float = 1.0, keys: str = "image"
+        self,
+        working_span: Span,
+        scale: float | None = None,
+        wide_zoom: float = 1.0,
+        keys: str = "image",
+        zoom: float = 1.0,
     ) -> None:
         super().__init__(keys)
-        self.wide_zoom = wide_zoom
+        self.wide_zoom, self.zoom = wide_zoom, zoom
         least, self.most = ensure_tuple_rep(working_span, 2)
         self.transform = ResizeToScale(least, scale)
 
     def __call__(self, data: dict) -> dict:
         findings, region = findings_of(data), np.asarray(data["valid"])
         span = findings.span / (self.wide_zoom if findings.wide_field else 1)
-        scale = self.transform.scale or min(max(self.transform.factor(span), 1), self.most / span) * data.get("zoom", 1)
+        chosen = min(max(self.transform.factor(span), 1), self.most / span) * data.get("zoom", 1)
+        scale = self.zoom * (self.transform.scale / data.get("reduced", 1) if self.transform.scale else chosen)
         crop = self.transform.crop(region, scale)
         cropped = region[0, crop.top : crop.top + crop.height, crop.left : crop.left + crop.width]
         valid = (cv2.resize(cropped * 255, crop.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127).view(np.uint8)[None]
@@ -94,3 +103,8 @@ class ResizeToScaled(MapTransform):
         if isinstance(data.get("label"), np.ndarray):
             resized["label"] = crop.take_drawing(data["label"]) * valid
         return with_findings(data | resized | {"crop": crop}, scale=findings.scale or scale)
+
+
+def working_span(data: dict) -> float:
+    """The span of a sample that `ResizeToScaled` has had, in the network's pixels."""
+    return data["findings"].span * data["crop"].shape[1] / data["crop"].width

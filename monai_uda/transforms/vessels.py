@@ -1,12 +1,14 @@
 """The vessel mask, which every later step reads."""
 
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
 from monai.transforms import MapTransform, Transform
 from scipy.ndimage import median_filter
+from scipy.special import expit, logit
 
 from monai_uda.errors import InputError
 from monai_uda.measures import connected_share, with_findings
@@ -14,7 +16,7 @@ from monai_uda.measures.blobs import pieces_on
 from monai_uda.networks import UNet
 from monai_uda.transforms.intensity import GreenChanneld, LocalContrastd
 from monai_uda.transforms.quality import tree_quality
-from monai_uda.transforms.scale import ResizeToScaled, Span
+from monai_uda.transforms.scale import ResizeToScaled, Span, working_span
 from monai_uda.transforms.survey import NOT_A_RETINA
 
 _RIM = 0.1
@@ -34,7 +36,7 @@ class RemoveScanLinesd(MapTransform):
         if not data["findings"].wide_field:
             return data
         image, valid = np.asarray(data[self.keys[0]]), data["valid"]
-        rows = np.flatnonzero(np.count_nonzero(valid[0], axis=1) > _working_span(data))
+        rows = np.flatnonzero(np.count_nonzero(valid[0], axis=1) > working_span(data))
         sample, outside = image[:, rows, ::8], valid[:, rows, ::8] == 0
         medians = np.ma.median(np.ma.array(sample, mask=np.broadcast_to(outside, sample.shape)), 2).filled(0)
         lines = np.zeros(image.shape[:2], np.float32)
@@ -47,28 +49,39 @@ class VesselMaskd(MapTransform):
 
     In a wide view it leaves out pieces that lie along the region's rim.
     Adds the `probabilities` at that size, and lowers the `quality` if little of a tree is found.
+
+    Args:
+        bias: lowers the threshold by this many logits, which marks fainter vessels and softer edges.
+        widen: moves each edge outwards by about this many of the network's pixels, or inwards. No centreline moves.
     """
 
-    def __init__(self, keys: str = "pred", threshold: float = 0.5) -> None:
+    def __init__(self, keys: str = "pred", threshold: float = 0.5, bias: float = 0.0, widen: float = 0.0) -> None:
         super().__init__(keys)
-        self.threshold = threshold
+        self.threshold, self.bias, self.widen = threshold, bias, widen
 
-    def __call__(self, data: dict) -> dict:
-        small = torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy()
+    def threshold_at(self, bias: Any) -> Any:
+        return expit(logit(self.threshold) - bias)
+
+    def probabilities(self, data: dict, widen: float) -> np.ndarray:
+        """(1, H, W), at the photograph's size."""
+        logits = torch.as_tensor(data[self.keys[0]]).float().cpu().numpy()
+        if widen:
+            logits = logits + widen * (cv2.dilate(logits[0], np.ones((3, 3))) - logits)
+        small = torch.from_numpy(logits).sigmoid().numpy()
         if data["findings"].wide_field:
-            small[0, _at_the_rim(small[0] > self.threshold / 2, data["valid"][0], _RIM * _working_span(data))] = 0
+            small[0, _at_the_rim(small[0] > self.threshold / 2, data["valid"][0], _RIM * working_span(data))] = 0
         probabilities = data["crop"].restore(small)
         probabilities *= data["valid_region"]
-        mask, findings = (probabilities > self.threshold).view(np.uint8), data["findings"]
+        return probabilities
+
+    def __call__(self, data: dict) -> dict:
+        probabilities = self.probabilities(data, self.widen)
+        mask, findings = (probabilities > float(self.threshold_at(self.bias))).view(np.uint8), data["findings"]
         data = data | {self.keys[0]: mask, "vessels": mask, "probabilities": probabilities}
         tree = tree_quality(data)
         if findings.refuse_without_vessels and not _is_a_tree(mask[0], tree, findings.span):
             raise InputError(NOT_A_RETINA)
         return with_findings(data, quality=findings.quality and min(findings.quality, tree))
-
-
-def _working_span(data: dict) -> float:
-    return data["findings"].span * data["crop"].shape[1] / data["crop"].width
 
 
 def _at_the_rim(mask: np.ndarray, valid: np.ndarray, depth: float) -> np.ndarray:

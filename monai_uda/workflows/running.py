@@ -1,6 +1,8 @@
 """Running a bundle's engine, the same way from Python and from `python -m monai.bundle run`."""
 
+import hashlib
 import inspect
+import json
 import sys
 from copy import deepcopy
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any, TypeVar
 
 from monai.bundle import ConfigComponent, ConfigParser, ConfigWorkflow
 
-from monai_uda.bundle import WEIGHTS, Fingerprint, check_config, take_fingerprint
+from monai_uda.bundle import WEIGHTS, Fingerprint, check_config, read_habit, take_fingerprint
 from monai_uda.data import file_hash
 from monai_uda.engines import choose_device, process_group
 from monai_uda.errors import InputError, exit_in_one_line, innermost, unwrapped
@@ -61,9 +63,9 @@ def _give_network_its_norm(parser: ConfigParser) -> None:
 def launch(job: str) -> None:
     """The `run` entry of a bundle's config. It runs the config's `engine`, and ends in one line on bad input."""
     with exit_in_one_line():
-        result = run(parser := _calling_parser(), job)
+        result = run(_calling_parser(), job)
     if job == "adaptation":
-        print(parser.get_parsed_content("guard").verdict.summary, file=sys.stderr)
+        print(result.summary, file=sys.stderr)
     if job == "inference" and any(row["status"] != "ok" for row in result):
         sys.exit(1)
 
@@ -80,8 +82,11 @@ def running_config() -> dict:
 
 
 def hash_weights(bundle_root: str) -> str:
-    """The start of the SHA-256 of a bundle's `model.pt`."""
-    return file_hash(Path(bundle_root, WEIGHTS))[:16]
+    """The start of the SHA-256 of a bundle's `model.pt`. A fitted habit changes the masks, and so changes this too."""
+    digest = file_hash(Path(bundle_root, WEIGHTS))
+    if habit := read_habit(Path(bundle_root)):
+        digest = hashlib.sha256(json.dumps([digest, habit], sort_keys=True).encode()).hexdigest()
+    return digest[:16]
 
 
 def fingerprint(bundle_root: str) -> Fingerprint:

@@ -6,27 +6,34 @@ from typing import Any
 
 import torch
 
-from monai_uda.bundle import read_config, read_configs
+from monai_uda.bundle import Habit, read_config, read_configs, set_habit
 from monai_uda.data.configs import Overlays
 from monai_uda.data.layouts import Folders, as_paths
 from monai_uda.inferers import Pipeline
 from monai_uda.results import Rows
-from monai_uda.shipped import MODELS, find_bundle
+from monai_uda.shipped import MODELS, expand, find_bundle
 from monai_uda.workflows.running import CONFIGS, build, run
 
 Models = str | Path | Sequence[str | Path] | None
 
 
 def find_bundles(models: Models) -> list[Path]:
-    return [
-        find_bundle(name) for name in ([models] if isinstance(models, str | Path) else dict.fromkeys(models or MODELS))
-    ]
+    names = [models] if isinstance(models, str | Path) else dict.fromkeys(models or MODELS)
+    return [find_bundle(name) for name in expand(names)]
 
 
-def load_pipeline(bundle_root: str | Path, device: str | torch.device | None = None) -> Pipeline:
-    """A bundle's way from one photograph to an `Eye`: `load_pipeline(bundle)({"image": path})`."""
-    overrides = {"device": device and str(device)}
-    return build(read_config(Path(bundle_root), CONFIGS["inference"], None, overrides), "inference", "pipeline")
+def load_pipeline(
+    bundle_root: str | Path, device: str | torch.device | None = None, habit: Habit | None = None
+) -> Pipeline:
+    """A bundle's way from one photograph to an `Eye`: `load_pipeline(bundle)({"image": path})`.
+
+    Args:
+        habit: replaces the settings that `adapt` fitted.
+    """
+    parser = read_config(Path(bundle_root), CONFIGS["inference"], None, {"device": device and str(device)})
+    if habit is not None:
+        set_habit(parser.get(), habit)
+    return build(parser, "inference", "pipeline")
 
 
 def segment(
@@ -44,7 +51,7 @@ def segment(
 
     Args:
         inputs: photographs, and folders of them.
-        models: shipped models' names or bundles' folders. By default, every shipped model.
+        models: shipped models' names, bundles' folders or a folder that `adapt` wrote. By default, every shipped model.
         config: overlays on each bundle's `inference.json`.
         overrides: keys of that file, such as `device`, `scale`, `valid_dir`, `manifest`, `min_quality` and
             `save_probabilities`.

@@ -1,0 +1,1 @@
+"""The bench for `adapt`: its cameras, its models, its pairs and its tables."""

@@ -1,0 +1,91 @@
+"""Labels for photographs that have none: from the model's own best effort and anatomy, or from a second opinion."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from monai_uda.adaptation.habit import BIASES, vessel_dice
+from monai_uda.adaptation.model import Model, Reading
+from monai_uda.inferers import predict_augmented
+from monai_uda.networks import stride_of
+from monai_uda.transforms.crop import resize
+from monai_uda.transforms.scale import working_span
+
+_OTHER_VIEWS = (((3,), 0.8), ((), 1.15))
+_NEIGHBOURHOOD = 0.13
+"""In spans."""
+_ARTERY_SHARE = 0.45
+
+
+def at_other_scales(model: Model, reading: Reading) -> Tensor:
+    """The mean of its logits for a smaller mirror image and for a larger picture."""
+    pipeline = model.pipeline
+    network, device = partial(pipeline.inferer, network=pipeline.network), next(pipeline.network.parameters()).device
+    images = torch.as_tensor(reading.data["image"]).as_subclass(Tensor)[None].to(device)
+    with torch.no_grad():
+        views = [predict_augmented(network, images, view, stride_of(pipeline.network))[0] for view in _OTHER_VIEWS]
+    return torch.stack(views).logit(1e-6).mean(0).cpu()
+
+
+def alternate(logits: np.ndarray, vessels: np.ndarray, reach: float) -> np.ndarray:
+    """Shifts (2, H, W) artery and vein logits towards each neighbourhood having its usual share of both.
+
+    Every part of a retina is both fed and drained, where a strange camera makes a model favour one class. A vessel of
+    which the model is sure does not change.
+    """
+
+    def nearby(plane: np.ndarray) -> np.ndarray:
+        coarse = resize(plane, (len(plane) // 8 + 1, plane.shape[1] // 8 + 1))
+        return resize(cv2.GaussianBlur(coarse, (0, 0), reach / 8), plane.shape, cv2.INTER_LINEAR)
+
+    probabilities, around = torch.from_numpy(logits).sigmoid().numpy() + 1e-4, nearby(vessels) + 0.01
+    odds = probabilities[0] / probabilities[1]
+    for _ in range(3):
+        odds *= np.exp(-2 * nearby((odds / (1 + odds) - _ARTERY_SHARE) * vessels) / around)
+    shares = np.stack([odds, np.ones_like(odds)]) / (1 + odds)
+    return torch.from_numpy(shares * probabilities.sum(0)).logit(1e-4).numpy()
+
+
+def teach(model: Model, reading: Reading) -> np.ndarray:
+    """A model's best effort, as a label.
+
+    Making a mask puts the cup in its disc, keeps a vessel's class along its length, and lets an artery cross only a
+    vein. Before that, arteries and veins are averaged over three scales and made to alternate.
+    """
+    if not model.pipeline.mask_format.overlap:
+        return reading.regions
+    data = reading.data
+    logits, vessels = (data["pred"] + at_other_scales(model, reading)) / 2, data["crop"].take_drawing(data["vessels"])
+    alternating = alternate(logits.numpy(), vessels[0], _NEIGHBOURHOOD * working_span(data))
+    return model.conclude(data | {"pred": torch.from_numpy(alternating)}).regions
+
+
+def meet_halfway(second: Model, readings: Sequence[Reading], own: Sequence[Reading]) -> tuple[Model, float]:
+    """A vessel model that has half of the user's model's habit, and the bias at which it would have it all.
+
+    Without labels nobody can tell whether this camera's annotators would draw wide or narrow. Halfway loses little if
+    the user's model was right, and gains most of what there is if it was not.
+    """
+    if second.pipeline.mask_format.name != "vessels":
+        return second, 0.0
+    make_mask = second.pipeline.postprocessing
+    pairs = zip(readings, own, strict=True)
+    scores = np.mean([vessel_dice(make_mask, other.data, mine.regions, 0, BIASES) for other, mine in pairs], 0)
+    bias = float(BIASES[scores.argmax()])
+    return second.with_habit(bias=bias / 2), bias
+
+
+def sureness(readings: Sequence[Reading], bias: float = 0.0) -> float:
+    """Σp² / Σp, which is the Dice that a model expects of itself. Of arteries and veins, only the class counts."""
+    totals = np.zeros(2)
+    for data in (reading.data for reading in readings):
+        probabilities = (data["pred"] + bias).sigmoid().numpy()
+        if readings[0].answer.mask_format.overlap:
+            on_vessels = data["crop"].take_drawing(data["vessels"])[0] > 0.5
+            probabilities = (probabilities / (probabilities.sum(0) + 1e-12))[:, on_vessels]
+        totals += np.square(probabilities).sum(), probabilities.sum()
+    return float(totals[0] / max(totals[1], 1))
