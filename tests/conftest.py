@@ -1,10 +1,13 @@
 import os
+import shutil
+import sys
 from pathlib import Path
 
 import hypothesis
 import pytest
 
 import monai_uda
+from monai_uda.cli import main
 from tests import fundus
 
 hypothesis.settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
@@ -50,3 +53,34 @@ def artery_vein_set(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sets(vessel_set, disc_set, artery_vein_set):
     return {"vessels": vessel_set, "disc-cup": disc_set, "artery-vein": artery_vein_set}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium or google-chrome on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    page, problems = browser.new_page(offline=True), []
+    page.on("pageerror", problems.append)
+    page.on("requestfailed", lambda request: "ABORTED" in request.failure or problems.append(request.url))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url))
+    yield page
+    assert problems == []
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["monai-uda", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return run

@@ -1,21 +1,6 @@
 import shutil
-import sys
 
-import pytest
-
-from monai_uda.cli import main
 from tests.fundus import python
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["monai-uda", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_help_does_not_wait_for_monai():

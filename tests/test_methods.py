@@ -10,9 +10,16 @@ from monai.transforms import Compose
 
 from monai_uda.data import PatchDataset
 from monai_uda.engines import Muon, Trainer
-from monai_uda.inferers import EdgePrior
 from monai_uda.losses import RegionLoss, entropy_map
-from monai_uda.methods import Adversary, Combination, MeanTeacher, Method, SelfTraining, Step, TransferNormalisation
+from monai_uda.methods import (
+    Adversary,
+    Combination,
+    FineTuning,
+    MeanTeacher,
+    Method,
+    Step,
+    TransferNormalisation,
+)
 from monai_uda.networks import UNet, initialise
 from monai_uda.transforms import RandPatchd
 from monai_uda.transforms.augment import smooth_noise
@@ -131,18 +138,11 @@ def test_consistency_moves_the_teachers_output_as_it_moved_the_students_input():
     assert method.losses(step)["consistency/encoder"] < 1e-4
 
 
-def test_self_training_while_adapting_moves_only_the_students_weights():
-    network, method = trained(Method()).trained, SelfTraining(adapting=True)
-    before, target = deepcopy(network.state_dict()), toy_set(gain=0.5, labelled=False)
-    trainer = Trainer(network, Muon(network, lr=0.003), RegionLoss(), None, 1, 5, 4, target, method, device="cpu")
+def test_fine_tuning_moves_the_weights_and_not_the_statistics():
+    network = trained(Method()).trained
+    before = deepcopy(network.state_dict())
+    trainer = Trainer(network, Muon(network, lr=0.003), RegionLoss(), toy_set(gain=0.5), 1, 5, 4, method=FineTuning())
     trainer.run()
-    torch.testing.assert_close(method.teacher.module.state_dict(), before, atol=0, rtol=0)
-    moved = {name for name, tensor in trainer.trained.state_dict().items() if not torch.equal(tensor, before[name])}
+    after = trainer.trained.cpu().state_dict()
+    moved = {name for name, tensor in after.items() if not torch.equal(tensor, before[name].cpu())}
     assert moved == {name for name, _ in network.named_parameters()}
-
-
-@pytest.mark.parametrize(("drawn", "kept"), [(6, 6), (10, 6)])
-def test_the_edge_prior_trims_a_label_only_if_it_overshoots_its_vessel(drawn, kept):
-    images, labels = torch.zeros(2, 1, 1, 64, 64)
-    images[..., 29:35], labels[..., 32 - drawn // 2 : 32 + drawn // 2] = -3, 1
-    assert EdgePrior()(images, labels)[0, 0, 30].sum() == kept

@@ -1,12 +1,11 @@
 """report.html in a real browser."""
 
 import io
-import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import monai_uda
 from monai_uda.measures.columns import COLUMNS
@@ -15,24 +14,6 @@ from tests import toy_study
 from tests.fundus import load, retina, save
 
 AWKWARD = "<b>50% #1 & 'co'.png"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs chromium or google-chrome on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser):
-    page, problems = browser.new_page(offline=True), []
-    page.on("pageerror", problems.append)
-    page.on("requestfailed", lambda request: "ABORTED" in request.failure or problems.append(request.url))
-    page.on("request", lambda request: request.url.startswith("file:") or problems.append(request.url))
-    yield page
-    assert problems == []
 
 
 def names(page):

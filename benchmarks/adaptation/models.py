@@ -1,7 +1,8 @@
 """The models that are adapted. A name is a task, and the cameras that the model learned from."""
 
 from pathlib import Path
-from typing import Any
+
+from filelock import FileLock
 
 import monai_uda
 from monai_uda.bundle import WEIGHTS
@@ -12,13 +13,16 @@ _SHORTENED: dict[str, list] = {
 }
 
 
-def find_model(task: str, cameras: str, folder: Path, **overrides: Any) -> str | Path:
+def find_model(task: str, cameras: str, folder: Path) -> str | Path:
     """The `shipped` model, or one that is trained once on `cameras`, joined by `+`.
 
     One camera gets `train`'s defaults, as a user's own model would. Several get the shipped recipe, shortened, and
     stand in for the shipped model on cameras that it has seen.
     """
     bundle, sets = folder / "models" / task / cameras, [folder / "sets" / name / "learn" for name in cameras.split("+")]
-    if cameras != "shipped" and not (bundle / WEIGHTS).exists():
-        monai_uda.train(task, sets, bundle, config=_SHORTENED[task] if len(sets) > 1 else None, **overrides)
-    return task if cameras == "shipped" else bundle
+    if cameras == "shipped":
+        return task
+    with FileLock(folder / "models" / f"{task} {cameras}.lock"):
+        if not (bundle / WEIGHTS).exists():
+            monai_uda.train(task, sets, bundle, config=_SHORTENED[task] if len(sets) > 1 else None)
+    return bundle

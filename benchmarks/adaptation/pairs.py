@@ -1,9 +1,6 @@
 """The bench's runs: a model, and a camera that it did not learn from."""
 
-from typing import NamedTuple
-
-WITHOUT_DRIVE_OR_HRF = "FIVES+IDRiD+GAVE"
-WITHOUT_FIVES_IDRID_OR_GAVE = "DRIVE+STARE+CHASE_DB1+HRF-AV"
+from typing import Any, NamedTuple
 
 
 class Pair(NamedTuple):
@@ -15,25 +12,39 @@ class Pair(NamedTuple):
     draw: int = 0
     """Which of them: the first so many, or the next."""
     teacher: str = "shipped"
+    """Empty for none."""
 
 
-def _each(task: str, models: str, cameras: str, **others: object) -> list[Pair]:
-    return [Pair(task, model, camera, **others) for camera in cameras.split() for model in models.split()]  # type: ignore[arg-type]
+def _each(task: str, models: str, cameras: str, **others: Any) -> list[Pair]:
+    return [Pair(task, model, camera, **others) for camera in cameras.split() for model in models.split()]
 
 
 LIMITS = [
-    *_each("vessels", "DRIVE STARE CHASE_DB1 HRF-AV IDRiD", "DRIVE HRF-AV FIVES GAVE"),
-    *_each("vessels", "DRIVE STARE", "HRF-AV", teacher=WITHOUT_DRIVE_OR_HRF),
-    *_each("vessels", "DRIVE STARE", "FIVES GAVE", teacher=WITHOUT_FIVES_IDRID_OR_GAVE),
-    *_each("artery-vein", "shipped DRIVE-AV+AVRDB HRF-AV+GAVE", "RAVIR"),
-    *_each("artery-vein", "DRIVE-AV DRIVE-AV+AVRDB", "HRF-AV GAVE", teacher=""),
-    *_each("disc-cup", "shipped Zeiss", "RIGA RIM-ONE-training"),
-    *_each("vessels", "DRIVE " + WITHOUT_FIVES_IDRID_OR_GAVE, "FIVES GAVE", labels=5),
+    *_each("vessels", "DRIVE", "DRIVE HRF-AV FIVES GAVE"),
+    *_each("vessels", "HRF-AV IDRiD", "GAVE"),
+    *_each("vessels", "STARE", "FIVES", teacher="DRIVE+STARE+CHASE_DB1+HRF-AV"),
+    *_each("artery-vein", "shipped DRIVE-AV+AVRDB", "RAVIR"),
+    *_each("artery-vein", "HRF-AV+GAVE", "RAVIR", teacher=""),
+    *_each("artery-vein", "DRIVE-AV", "HRF-AV GAVE", teacher=""),
+    *_each("disc-cup", "Zeiss", "RIGA RIM-ONE-training"),
+    *_each("vessels", "DRIVE DRIVE+STARE+CHASE_DB1+HRF-AV", "GAVE", labels=5),
     *_each("vessels", "DRIVE", "IDRiD", labels=1),
-    *_each("artery-vein", "shipped DRIVE-AV+AVRDB", "RAVIR", labels=5),
-    *(p for n in range(3) for p in _each("disc-cup", "shipped Zeiss", "RIGA RIM-ONE-training", labels=5, draw=n)),
+    *_each("artery-vein", "shipped", "RAVIR", labels=5),
+    *_each("disc-cup", "shipped Zeiss", "RIGA RIM-ONE-training", labels=5),
 ]
-"""The limits were set on these."""
+"""The methods and their limits were chosen on these cameras."""
 
-HELD_OUT: list[Pair] = []
-"""These were run once, after the limits were committed."""
+HELD_OUT = [
+    *_each("vessels", "DRIVE STARE CHASE_DB1 shipped", "AV-WIDE RAVIR"),
+    *_each("vessels", "DRIVE HRF-AV", "STARE CHASE_DB1"),
+    *_each("vessels", "DRIVE shipped", "AV-WIDE RAVIR", labels=5),
+    *_each("vessels", "DRIVE", "CHASE_DB1", labels=5),
+    *_each("disc-cup", "Zeiss RIGA", "Canon"),
+    *_each("disc-cup", "shipped", "RIM-ONE"),
+    *_each("disc-cup", "Zeiss RIGA", "Canon", labels=5),
+    *(Pair("disc-cup", "shipped", "RIM-ONE", 5, draw) for draw in range(3)),
+    *_each("artery-vein", "HRF-AV+GAVE DRIVE-AV", "AVRDB", teacher=""),
+    *_each("artery-vein", "HRF-AV+GAVE", "DRIVE-AV", teacher=""),
+    *_each("artery-vein", "DRIVE-AV", "AVRDB"),
+]
+"""These were run after the limits were committed. RIM-ONE's images are new, and its camera is not."""

@@ -150,15 +150,14 @@ class Adaptation:
 
     def _learn_from_labels(self) -> None:
         """Every label is scored by a model that was fitted to the others."""
-        scores = np.array(self.accuracies)
         for remedy, try_habits in self.task.habits.items():
             table = try_habits(self.adapted, self.labelled)
-            held_out = scores + table.held_out_gains()
-            if self._passes(remedy, "accuracy", scores, held_out) and (chosen := table.choose()):
-                self.adapted, scores = self.adapted.with_habit(**table.candidates[chosen]), held_out
+            if self._passes(remedy, table.name, table.scores[:, 0], table.held_out()) and (chosen := table.choose()):
+                self.adapted = self.adapted.with_habit(**table.candidates[chosen])
         if self.guard.enforce:
             if len(self.labelled) == 1 and self.task.whole_eye:
                 return
+            scores = self.accuracies if self.adapted is self.model else self._scores(self.adapted, self.labelled)[0]
             tested: list[list[float]] = [[] for _ in self.labelled]
             for learned, kept_out in folds(self.labelled):
                 model = self.fine_tune(self.adapted, learned, self.unlabelled)
@@ -174,7 +173,7 @@ class Adaptation:
 
     def _learn_from_teacher(self) -> None:
         """A third of the images are kept out, and each remedy must bring the model nearer to the teacher on them."""
-        teacher, labels = self.lesson
+        teacher, labels, _ = self.lesson
         for example in [example for example in self.unlabelled if example not in labels]:
             labels |= {e: teach(teacher, read) for e, read in read_usable(self.task, teacher, [example], 1).items()}
         examples = [replace(example, label=label) for example, label in labels.items()]
@@ -190,7 +189,7 @@ class Adaptation:
             if all(passed) or not self.guard.enforce:
                 self.adapted, scores = model, new
 
-        for remedy, try_habits in self.task.habits.items() if self.verdict.look.second_opinion else ():
+        for remedy, try_habits in self.task.habits.items():
             table = try_habits(self.adapted, learned[:_FITTED_ON])
             if chosen := table.choose():
                 consider(remedy, self.adapted.with_habit(**table.candidates[chosen]))

@@ -1,5 +1,6 @@
 """How well a model already does on a camera, and whether it can gain there."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from monai_uda.adaptation.examples import MIN_IMAGES, Example
 from monai_uda.adaptation.model import Model, Reading
 from monai_uda.adaptation.tasks import Task
-from monai_uda.adaptation.teacher import at_other_scales, meet_halfway, sureness, teach
+from monai_uda.adaptation.teacher import at_other_scales, balance, meet_halfway, sureness, teach
 from monai_uda.adaptation.verdict import Look
 from monai_uda.errors import InputError
 
@@ -22,6 +23,8 @@ class Lesson(NamedTuple):
 
     teacher: Model
     labels: dict[Example, np.ndarray]
+    bias: float = 0.0
+    """How far the model's habit is from the teacher's own."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,13 @@ class FirstLook:
     Args:
         agreement: with a second opinion that is at least as sure, under which it may gain.
         broken: with any second opinion, under which that teaches however sure the model is of itself.
+        bias: the distance from the teacher's threshold or balance, in logits, from which it may gain too.
         self_agreement: with its own best effort, under which it may gain from that.
     """
 
     agreement: float
     broken: float
+    bias: float = math.inf
     self_agreement: float = 0.0
 
     def __call__(
@@ -50,11 +55,10 @@ class FirstLook:
         if accuracies:
             look, lesson = replace(look, labels=len(accuracies), accuracy=float(np.mean(accuracies))), Lesson(model, {})
         else:
-            lesson = (second and self._second_opinion(task, own, second)) or Lesson(
-                model, {example: teach(model, reading) for example, reading in own.items()}
-            )
-            agreement, is_second = float(np.mean(_scores(task, own, lesson.labels))), lesson.teacher is not model
-            may_gain = agreement < (self.agreement if is_second else self.self_agreement)
+            taught = second and self._second_opinion(task, own, second)
+            lesson, is_second = taught or _own_lesson(model, own), bool(taught)
+            agreement = float(np.mean(_scores(task, own, lesson.labels)))
+            may_gain = agreement < (self.agreement if is_second else self.self_agreement) or lesson.bias >= self.bias
             look = replace(look, agreement=agreement, second_opinion=is_second, may_gain=may_gain)
         doubts = {example: 1 - score for example, score in zip(own, steadiness, strict=True) if example.label is None}
         sound = [example for example in doubts if not _needs_review(example, own[example])] or [*doubts]
@@ -68,9 +72,15 @@ class FirstLook:
             return None
         mine = [own[example] for example in others]
         teacher, bias = meet_halfway(second, [*others.values()], mine)
-        labels = {example: teach(teacher, teacher.conclude(other.data)) for example, other in others.items()}
+        teacher, labels, _ = _own_lesson(teacher, {e: teacher.conclude(other.data) for e, other in others.items()})
         is_as_sure = max(sureness([*others.values()], shift) for shift in {0.0, bias}) >= sureness(mine) - _AS_SURE
-        return Lesson(teacher, labels) if is_as_sure or np.mean(_scores(task, own, labels)) < self.broken else None
+        teaches = is_as_sure or np.mean(_scores(task, own, labels)) < self.broken
+        return Lesson(teacher, labels, abs(bias)) if teaches else None
+
+
+def _own_lesson(model: Model, readings: dict[Example, Reading]) -> Lesson:
+    teacher, bias = balance(model, [*readings.values()])
+    return Lesson(teacher, {example: teach(teacher, reading) for example, reading in readings.items()}, abs(bias))
 
 
 def _read_again(model: Model, reading: Reading) -> np.ndarray:

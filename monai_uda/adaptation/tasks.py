@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from monai_uda.adaptation.examples import Example
-from monai_uda.adaptation.habit import Table, outline_score, try_cup_sizes, try_disc_sizes, try_vessel_habits
+from monai_uda.adaptation.habit import Table, try_artery_biases, try_cup_sizes, try_disc_sizes, try_vessel_habits
 from monai_uda.adaptation.labels import is_one_blob
 from monai_uda.adaptation.model import Model, Reading
 from monai_uda.measures import connected_share, convex_blob, mean_width, measure_disc_and_cup
-from monai_uda.metrics import count_classes, dice, score_arteries_and_veins
+from monai_uda.metrics import count_classes, dice, score_arteries_and_veins, score_disc_and_cup
 
 _CHANCE = 0.2
 """A label that scores less against a sound reading is not of this photograph, or not in these colours."""
@@ -68,6 +68,7 @@ class Vessels(Task):
 class ArteriesAndVeins(Task):
     title, score_name = "Arteries and veins", "share of vessel in the same class"
     anatomy = "the share of artery, and of vein, that belongs to long, connected branches"
+    habits: ClassVar = {"balance of arteries and veins": try_artery_biases}
 
     def score(self, classes: np.ndarray, label: np.ndarray) -> float:
         return float(np.nan_to_num(score_arteries_and_veins(count_classes(classes, label > 0))["class_accuracy"]))
@@ -84,7 +85,8 @@ class DiscAndCup(Task):
     whole_eye = True
 
     def score(self, classes: np.ndarray, label: np.ndarray) -> float:
-        return outline_score(classes, label)
+        scores = score_disc_and_cup(classes, label)
+        return float(np.nanmean([scores["disc_dice"], scores["cup_dice"]]))
 
     def plausibility(self, reading: Reading) -> float:
         regions = reading.data["pred"].numpy() > 0

@@ -8,17 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from monai_uda.adaptation.habit import BIASES, vessel_dice
+from monai_uda.adaptation.habit import ARTERY_BIASES, BIASES, lean_with, vessel_dice
 from monai_uda.adaptation.model import Model, Reading
 from monai_uda.inferers import predict_augmented
 from monai_uda.networks import stride_of
+from monai_uda.transforms.artery_vein import class_probabilities
 from monai_uda.transforms.crop import resize
 from monai_uda.transforms.scale import working_span
 
 _OTHER_VIEWS = (((3,), 0.8), ((), 1.15))
 _NEIGHBOURHOOD = 0.13
 """In spans."""
-_ARTERY_SHARE = 0.45
+_ARTERY_SHARE, _USUAL_SHARES = 0.46, 0.05
+"""Of the vessel pixels, and how far from it a camera's mean may lie."""
+_USUAL_HABITS = 1.25
+"""In logits, either side of the teacher's threshold."""
 
 
 def at_other_scales(model: Model, reading: Reading) -> Tensor:
@@ -31,23 +35,39 @@ def at_other_scales(model: Model, reading: Reading) -> Tensor:
     return torch.stack(views).logit(1e-6).mean(0).cpu()
 
 
-def alternate(logits: np.ndarray, vessels: np.ndarray, reach: float) -> np.ndarray:
+def alternate(logits: np.ndarray, vessels: np.ndarray, reach: float, bias: float = 0.0) -> np.ndarray:
     """Shifts (2, H, W) artery and vein logits towards each neighbourhood having its usual share of both.
 
     Every part of a retina is both fed and drained, where a strange camera makes a model favour one class. A vessel of
-    which the model is sure does not change.
+    which the model is sure does not change. `bias` is the one that its mask will be made with.
     """
 
     def nearby(plane: np.ndarray) -> np.ndarray:
         coarse = resize(plane, (len(plane) // 8 + 1, plane.shape[1] // 8 + 1))
         return resize(cv2.GaussianBlur(coarse, (0, 0), reach / 8), plane.shape, cv2.INTER_LINEAR)
 
-    probabilities, around = torch.from_numpy(logits).sigmoid().numpy() + 1e-4, nearby(vessels) + 0.01
-    odds = probabilities[0] / probabilities[1]
+    around, shift = nearby(vessels) + 0.01, np.zeros_like(vessels)
     for _ in range(3):
-        odds *= np.exp(-2 * nearby((odds / (1 + odds) - _ARTERY_SHARE) * vessels) / around)
-    shares = np.stack([odds, np.ones_like(odds)]) / (1 + odds)
-    return torch.from_numpy(shares * probabilities.sum(0)).logit(1e-4).numpy()
+        artery, vein = class_probabilities(logits, bias + shift)
+        shift -= 2 * nearby((artery / (artery + vein + 1e-12) - _ARTERY_SHARE) * vessels) / around
+    return torch.from_numpy(class_probabilities(logits, shift)).logit(1e-7).numpy()
+
+
+def balance(model: Model, readings: Sequence[Reading]) -> tuple[Model, float]:
+    """A model that finds about the usual share of artery on this camera, and the bias that it took."""
+    present = model.habit.get("artery_bias", 0)
+
+    def share(step: float) -> float:
+        leans = [lean_with(reading.data, present + step) for reading in readings]
+        return sum(np.count_nonzero(lean > 0) for lean in leans) / max(sum(map(np.count_nonzero, leans)), 1)
+
+    if not model.pipeline.mask_format.overlap or abs(excess := share(0) - _ARTERY_SHARE) < _USUAL_SHARES:
+        return model, 0.0
+    steps = [step for step in ARTERY_BIASES if step * excess < 0]
+    step = next(
+        (step for step in steps if np.sign(excess) * (share(step) - _ARTERY_SHARE) < _USUAL_SHARES / 2), steps[-1]
+    )
+    return model.with_habit(artery_bias=present + step), step
 
 
 def teach(model: Model, reading: Reading) -> np.ndarray:
@@ -60,15 +80,17 @@ def teach(model: Model, reading: Reading) -> np.ndarray:
         return reading.regions
     data = reading.data
     logits, vessels = (data["pred"] + at_other_scales(model, reading)) / 2, data["crop"].take_drawing(data["vessels"])
-    alternating = alternate(logits.numpy(), vessels[0], _NEIGHBOURHOOD * working_span(data))
+    alternating = alternate(
+        logits.numpy(), vessels[0], _NEIGHBOURHOOD * working_span(data), model.habit.get("artery_bias", 0)
+    )
     return model.conclude(data | {"pred": torch.from_numpy(alternating)}).regions
 
 
 def meet_halfway(second: Model, readings: Sequence[Reading], own: Sequence[Reading]) -> tuple[Model, float]:
-    """A vessel model that has half of the user's model's habit, and the bias at which it would have it all.
+    """A vessel model that keeps much of the user's model's habit, and the bias at which it would have it all.
 
-    Without labels nobody can tell whether this camera's annotators would draw wide or narrow. Halfway loses little if
-    the user's model was right, and gains most of what there is if it was not.
+    Without labels nobody can tell whether this camera's annotators would draw wide or narrow. So a habit within their
+    usual range is kept, and any other goes halfway, which loses little if the user's model was right.
     """
     if second.pipeline.mask_format.name != "vessels":
         return second, 0.0
@@ -76,7 +98,7 @@ def meet_halfway(second: Model, readings: Sequence[Reading], own: Sequence[Readi
     pairs = zip(readings, own, strict=True)
     scores = np.mean([vessel_dice(make_mask, other.data, mine.regions, 0, BIASES) for other, mine in pairs], 0)
     bias = float(BIASES[scores.argmax()])
-    return second.with_habit(bias=bias / 2), bias
+    return second.with_habit(bias=float(np.sign(bias)) * max(abs(bias) / 2, min(abs(bias), _USUAL_HABITS))), bias
 
 
 def sureness(readings: Sequence[Reading], bias: float = 0.0) -> float:

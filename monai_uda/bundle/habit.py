@@ -11,6 +11,8 @@ Habit = dict[str, float]
 _ARGUMENTS = {
     "monai_uda.transforms.ResizeToScaled": ("zoom",),
     "monai_uda.transforms.VesselMaskd": ("bias", "widen"),
+    "monai_uda.transforms.DivideVesselsd": ("artery_bias",),
+    "monai_uda.transforms.ArteryVeinMaskd": ("artery_bias",),
     "monai_uda.transforms.DiscCupMaskd": ("disc_size", "cup_offset"),
 }
 

@@ -29,22 +29,19 @@ class Guard:
     """Holds the scores of images that a change did not learn from against its `limits`.
 
     Args:
-        limits: the least change in `accuracy` against labels, in `agreement` with the teacher, and in `anatomy`. With
-            a single label the accuracy must rise by `one_label`.
-        caution: a gain must also exceed this many of its standard errors.
+        limits: for each score, what its mean change must reach. That is the largest of `least`, of `errors` times its
+            standard error, and of `one_image` over the number of images, since a few may agree by chance.
         enforce: turn it off to train whatever the first look says, and keep the result. The bench tests the look so.
     """
 
-    limits: Mapping[str, float]
-    caution: float = 1.0
+    limits: Mapping[str, Mapping[str, float]]
     enforce: bool = True
 
     def check(self, remedy: str, name: str, before: ArrayLike, after: ArrayLike) -> Check:
         """From each image's score."""
         before, after = np.asarray(before), np.asarray(after)
-        least = self.limits["one_label" if name == "accuracy" and len(before) == 1 else name]
-        if least > 0:
-            least = max(least, self.caution * float(standard_error(after - before)))
+        units = {"least": 1, "errors": float(standard_error(after - before)), "one_image": 1 / len(before)}
+        least = max(units[unit] * limit for unit, limit in self.limits[name].items())
         return Check(remedy, name, float(before.mean()), float(after.mean()), least, len(before))
 
 

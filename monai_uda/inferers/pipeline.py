@@ -54,9 +54,9 @@ class Pipeline:
         segmentation = Segmentation(self.mask_format, data["pred"][0], data["probabilities"], data["crop"])
         return segmentation, {key: data[key] for key in _SHARED if key in data}
 
-    def finish(self, prepared: dict) -> Eye:
-        """The rest of the way, for a sample that `prepare` has had. Its photograph is gone, so it has no widths."""
-        segmentation, shared = self.conclude(self.infer(prepared))
+    def finish(self, inferred: dict) -> Eye:
+        """The rest of the way, for a sample that `infer` has had. Its photograph is gone, so it has no widths."""
+        segmentation, shared = self.conclude(inferred)
         return _as_eye([self], {self.mask_format.name: segmentation}, shared)
 
 

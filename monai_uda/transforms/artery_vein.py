@@ -1,5 +1,7 @@
 """From the artery and vein network's logits to a mask with one class along each vessel."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 import torch
@@ -21,18 +23,17 @@ class DivideVesselsd(MapTransform):
 
     Args:
         threshold: at a crossing, both probabilities must pass this.
+        artery_bias: favours arteries over veins by this many logits.
     """
 
-    def __init__(self, keys: str = "pred", threshold: float = 0.8) -> None:
+    def __init__(self, keys: str = "pred", threshold: float = 0.8, artery_bias: float = 0.0) -> None:
         super().__init__(keys)
-        self.threshold = threshold
+        self.threshold, self.artery_bias = threshold, artery_bias
 
     def __call__(self, data: dict) -> dict:
         crop, vessels = data["crop"], data["vessels"]
-        small = torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy()
-        coverage = crop.take_drawing(vessels)
-        shares = small / (small.sum(0) + 1e-12)
-        lean = decide_trees(*(shares * coverage))
+        small = class_probabilities(data[self.keys[0]], self.artery_bias)
+        lean = lean_of(small, crop.take_drawing(vessels)[0])
         lean, both = crop.restore(np.stack([lean, _crossings(small, lean)]))
         classes = np.where(both > self.threshold, np.uint8(3), 1 + (lean < 0).view(np.uint8)) * vessels
         probabilities = crop.restore(small)
@@ -52,17 +53,24 @@ class ArteryVeinMaskd(MapTransform):
     Args:
         centreline: a vessel's middle line needs only this much. One threshold loses thin vessels and fattens wide ones.
         crossing: both probabilities must pass this.
+        artery_bias: as for `DivideVesselsd`.
     """
 
     def __init__(
-        self, keys: str = "pred", threshold: float = 0.6, centreline: float = 0.3, crossing: float = 0.5
+        self,
+        keys: str = "pred",
+        threshold: float = 0.6,
+        centreline: float = 0.3,
+        crossing: float = 0.5,
+        artery_bias: float = 0.0,
     ) -> None:
         super().__init__(keys)
         self.threshold, self.centreline, self.crossing = threshold, centreline, crossing
+        self.artery_bias = artery_bias
 
     def __call__(self, data: dict) -> dict:
         region, crop = data["valid_region"], data["crop"]
-        small = torch.as_tensor(data[self.keys[0]]).float().sigmoid().cpu().numpy()
+        small = class_probabilities(data[self.keys[0]], self.artery_bias)
         lean, vessel = decide_trees(*small), small.sum(0)
         vessel[skeletonize(vessel > self.centreline)] = 1
         vessel, lean, both = (crop.restore(plane[None])[0] for plane in (vessel, lean, _crossings(small, lean)))
@@ -76,6 +84,21 @@ class ArteryVeinMaskd(MapTransform):
             )  # the vessel network is not fooled by lashes
             data = with_findings(data, check_classes(classes & 1, classes >> 1, data["vessels"][0]))
         return data | {self.keys[0]: classes[None], "probabilities": probabilities}
+
+
+def class_probabilities(logits: Any, artery_bias: Any = None) -> np.ndarray:
+    """(2, H, W). A bias, which may be a map, changes the odds of artery against vein and keeps their sum."""
+    probabilities = torch.as_tensor(logits).float().sigmoid().cpu().numpy()
+    if not np.any(artery_bias):
+        return probabilities
+    biased = probabilities + np.float32(1e-30)
+    biased[0] *= np.exp(artery_bias)
+    return np.minimum(biased * (probabilities.sum(0) / biased.sum(0)), 1)
+
+
+def lean_of(probabilities: np.ndarray, vessels: np.ndarray) -> np.ndarray:
+    """Positive for artery and negative for vein, on an (H, W) share of each pixel that is vessel."""
+    return decide_trees(*(probabilities / (probabilities.sum(0) + 1e-12) * vessels))
 
 
 def _crossings(probabilities: np.ndarray, lean: np.ndarray) -> np.ndarray:
