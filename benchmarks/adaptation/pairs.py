@@ -29,7 +29,6 @@ LIMITS = [
     *_each("disc-cup", "Zeiss", "RIGA RIM-ONE-training"),
     *_each("vessels", "DRIVE DRIVE+STARE+CHASE_DB1+HRF-AV", "GAVE", labels=5),
     *_each("vessels", "DRIVE", "IDRiD", labels=1),
-    *_each("artery-vein", "shipped", "RAVIR", labels=5),
     *_each("disc-cup", "shipped Zeiss", "RIGA RIM-ONE-training", labels=5),
 ]
 """The methods and their limits were chosen on these cameras."""
