@@ -1,7 +1,8 @@
 """Rewrites the docs' tables, and the results' own pages, from the committed records: `python -m benchmarks.tables`.
 
 A table stands between `<!-- table GRID [METRIC] -->` and `<!-- end -->`. The grids `measurements`, `findings`,
-`recipes`, `settings` and `cups` are the files of the benchmarks of those names, and may name one of their tables.
+`recipes`, `settings`, `cups` and `adaptation` are the files of the benchmarks of those names, and may name one of
+their tables.
 """
 
 import json
@@ -9,6 +10,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.adaptation.tables import adaptation_table
 from benchmarks.cups import VARIANTS as CUP_VARIANTS
 from benchmarks.findings import BLANK, FINDINGS, RIGHT, WRONG
 from benchmarks.tortuosity import COLUMNS as TORTUOSITIES
@@ -107,6 +109,8 @@ def refreshed(page: str) -> str:
             content = findings_table(marked[3])
         elif marked[2] == "recipes":
             content = recipes_table()
+        elif marked[2] == "adaptation":
+            content = adaptation_table(RESULTS.parent / "adaptation.jsonl", marked[3])
         elif marked[2] == "cups":
             content = cups_table()
         elif marked[2] == "settings":

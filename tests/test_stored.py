@@ -69,6 +69,14 @@ def test_a_bundle_adapts_and_its_child_is_scored(stored, model):
     assert monai_uda.evaluate(child, labelled)["images"] == 2
 
 
+def test_a_bundle_adapts_from_monais_command_line_with_its_users_keys(stored):
+    arguments = "--labelled_dir", stored / "sets/disc-cup", "--output_dir", stored / "child", "--seed", 7, "--epochs", 1
+    run = bundle_run("adaptation", stored / "bundles/disc-cup", "adapt.json", *arguments, "--epoch_length", 1)
+    assert run.returncode == 0, run.stderr
+    (record,) = metadata(stored / "child")["adaptations"]
+    assert (record["seed"], record["look"]["labels"]) == (7, 2)
+
+
 @pytest.mark.parametrize(("run", "model"), [("vessels", "vessels"), ("disc-cup", "disc-cup"), ("own", "vessels")])
 def test_a_checkpoint_resumes_and_still_refuses_other_settings(stored, monkeypatch, run, model):
     def train(**changes):

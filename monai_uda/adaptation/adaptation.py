@@ -1,4 +1,4 @@
-"""Adapting one model: look, fit a habit, fine-tune, and keep only what does better on images kept out."""
+"""Adapting one model: reading its images, looking, trying the remedies and writing its new bundle."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from monai_uda.adaptation.examples import MIN_IMAGES, Example, draw, read_example, read_photographs
-from monai_uda.adaptation.fine_tuning import FineTuner, folds
+from monai_uda.adaptation.fine_tuning import FineTuner
 from monai_uda.adaptation.first_look import FirstLook, read_usable
 from monai_uda.adaptation.labels import list_labels
 from monai_uda.adaptation.model import Model
+from monai_uda.adaptation.remedies import Remedies
 from monai_uda.adaptation.running import run_together
 from monai_uda.adaptation.tasks import Task
-from monai_uda.adaptation.teacher import teach
 from monai_uda.adaptation.verdict import Verdict
 from monai_uda.bundle import WEIGHTS, NewBundle, describe_run, read_habit, set_habit
 from monai_uda.data import file_hash
@@ -24,11 +24,12 @@ from monai_uda.guard import Guard
 from monai_uda.inferers import Pipeline
 from monai_uda.methods import FineTuning
 from monai_uda.report import Comparison
+from monai_uda.results.identity import content_of
 from monai_uda.shipped import find_bundle
 from monai_uda.transforms import FieldOfViewd
 
-_FITTED_ON, _COMPARED = 6, 8
-"""Images, to fit a habit to the teacher's labels and to show on the page."""
+_COMPARED = 8
+"""Images, for the page."""
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class Adaptation:
         self.bundle, self.output = NewBundle(bundle_root), Path(output_dir)
         self.target_dir, self.labelled_dir, self.most, self.seed = target_dir, labelled_dir, most_images, seed
         self.task, self.read_label = task, read_label
-        self.first_look, self.fine_tune, self.guard = first_look, fine_tune, guard
+        self.first_look, self.remedies = first_look, Remedies(task, fine_tune, guard)
 
         def model_in(bundle: Path) -> Model:
             return Model(lambda habit: load_pipeline(bundle_root=bundle, habit=habit), read_habit(bundle))
@@ -83,9 +84,9 @@ class Adaptation:
         for number, sample in enumerate(draw(samples, self.most, self.seed)):
             example = read_example(sample, self.find_retina, number, self.read_label)
             own = self.model.read(example)
-            other = self.second.read(example) if self.second else own
+            other = self.second.try_to_read(example) if self.second else own
             assert example.label is not None
-            if fault := self.task.fault(example.label, None if other.eye.review else other):
+            if fault := self.task.fault(example.label, other if other and not other.eye.review else None):
                 raise InputError(fault, sample["label"] if isinstance(sample["label"], Path) else example.name)
             self.labelled.append(example)
             self.accuracies.append(self.task.score(own.answer.classes, example.label))
@@ -98,9 +99,8 @@ class Adaptation:
         return read_photographs(self.target_dir, self.find_retina, self.most, self.seed, labelled)
 
     def look(self, photographs: Sequence[Example], alone: bool) -> None:
-        done = {Path(example.name).name for example in self.labelled}
-        self.unlabelled = [replace(example, data=dict(example.data)) for example in photographs]
-        self.unlabelled = [example for example in self.unlabelled if Path(example.name).name not in done]
+        done = {*map(_content, self.labelled)}
+        self.unlabelled = [replace(e, data=dict(e.data)) for e in photographs if not done or _content(e) not in done]
         # What labels have taught is worth more than anything that a teacher knows.
         knows_better = any(run["accepted"] and run["source"] for run in self.bundle.metadata["adaptations"])
         second = None if knows_better else self.second
@@ -109,15 +109,16 @@ class Adaptation:
         if alone and not self.labelled and look.images < MIN_IMAGES / 2:
             reason = f"the model has an answer for only {look.images} of the {len(photographs)} images tried"
             raise InputError(f"{reason}: segment them to see why", as_paths(self.target_dir)[0])
-        self.verdict = Verdict(replace(look, may_gain=look.may_gain and not knows_better))
+        can_learn = len(self.unlabelled) >= MIN_IMAGES and not knows_better
+        self.verdict = Verdict(replace(look, may_gain=look.may_gain and can_learn), self.remedies.checks)
         logger.info("%s", self.verdict.look.summary)
 
     def improve(self) -> None:
-        insists = not self.guard.enforce or not isinstance(self.fine_tune.method, FineTuning)
+        insists = not self.remedies.guard.enforce or not isinstance(self.remedies.fine_tune.method, FineTuning)
         if self.labelled:
-            self._learn_from_labels()
-        elif self.lesson.labels and (self.verdict.look.may_gain or insists):
-            self._learn_from_teacher()
+            self.adapted = self.remedies.from_labels(self.model, self.labelled, self.unlabelled)
+        elif self.verdict.look.may_gain or insists:
+            self.adapted = self.remedies.from_teacher(self.model, self.lesson, self.unlabelled)
         if self.adapted is not self.model:
             self.verdict.habit, self.verdict.fine_tuned = self.adapted.habit, self.adapted.network is not None
 
@@ -127,13 +128,13 @@ class Adaptation:
         if self.verdict.accepted:
             examples = self.unlabelled[::-1] + self.labelled
             for example, before in read_usable(self.task, self.model, examples, _COMPARED).items():
-                readings = before, self.adapted.read(example)
-                eyes, measures = [reading.eye for reading in readings], [*map(self.task.measure, readings)]
-                comparison.add(example.name, example.data["image"], eyes, measures)
+                if after := self.adapted.try_to_read(example):
+                    measures = self.task.measure(before), self.task.measure(after)
+                    comparison.add(example.name, example.data["image"], (before.eye, after.eye), measures)
         return comparison
 
     def write(self, folder: Path) -> None:
-        verdict, tuner = self.verdict, self.fine_tune
+        verdict, tuner = self.verdict, self.remedies.fine_tune
         source, target = ([example.origin for example in examples] for examples in (self.labelled, self.unlabelled))
         method = tuner.method.name if verdict.fine_tuned else "habit" if verdict.accepted else "none"
         run = describe_run(method, self.seed, tuner.steps * verdict.fine_tuned, tuner.batch_size, source, target)
@@ -148,64 +149,6 @@ class Adaptation:
         self.bundle.metadata["adaptations"].append(run)
         self.bundle.write(folder, self.adapted.network, lambda config: set_habit(config, self.adapted.habit))
 
-    def _learn_from_labels(self) -> None:
-        """Every label is scored by a model that was fitted to the others."""
-        for remedy, try_habits in self.task.habits.items():
-            table = try_habits(self.adapted, self.labelled)
-            if self._passes(remedy, table.name, table.scores[:, 0], table.held_out()) and (chosen := table.choose()):
-                self.adapted = self.adapted.with_habit(**table.candidates[chosen])
-        if self.guard.enforce:
-            if len(self.labelled) == 1 and self.task.whole_eye:
-                return
-            scores = self.accuracies if self.adapted is self.model else self._scores(self.adapted, self.labelled)[0]
-            tested: list[list[float]] = [[] for _ in self.labelled]
-            for learned, kept_out in folds(self.labelled):
-                model = self.fine_tune(self.adapted, learned, self.unlabelled)
-                for number, example in kept_out.items():
-                    tested[number] += self._scores(model, [example])[0]
-            if not self._passes("fine-tuning", "accuracy", scores, [np.mean(halves) for halves in tested]):
-                return
-        tuned = self.fine_tune(self.adapted, self.labelled, self.unlabelled)
-        others = [*read_usable(self.task, self.model, self.unlabelled + self.labelled, _FITTED_ON)]
-        before, after = (self._scores(model, others)[1] for model in (self.adapted, tuned))
-        if self._passes("fine-tuning", "anatomy", before, after) or not self.guard.enforce:
-            self.adapted = tuned
 
-    def _learn_from_teacher(self) -> None:
-        """A third of the images are kept out, and each remedy must bring the model nearer to the teacher on them."""
-        teacher, labels, _ = self.lesson
-        for example in [example for example in self.unlabelled if example not in labels]:
-            labels |= {e: teach(teacher, read) for e, read in read_usable(self.task, teacher, [example], 1).items()}
-        examples = [replace(example, label=label) for example, label in labels.items()]
-        kept_out, learned = examples[2::3], [example for number, example in enumerate(examples) if number % 3 != 2]
-        if not kept_out:
-            return
-        scores = self._scores(self.model, kept_out)
-
-        def consider(remedy: str, model: Model) -> None:
-            nonlocal scores
-            new = self._scores(model, kept_out)
-            passed = [self._passes(remedy, *check) for check in zip(("agreement", "anatomy"), scores, new, strict=True)]
-            if all(passed) or not self.guard.enforce:
-                self.adapted, scores = model, new
-
-        for remedy, try_habits in self.task.habits.items():
-            table = try_habits(self.adapted, learned[:_FITTED_ON])
-            if chosen := table.choose():
-                consider(remedy, self.adapted.with_habit(**table.candidates[chosen]))
-        consider("fine-tuning", self.fine_tune(self.adapted, learned, learned))
-
-    def _scores(self, model: Model, examples: Sequence[Example]) -> tuple[list[float], list[float]]:
-        """Against any labels, and for anatomy."""
-        scores, plausibilities = [], []
-        for example in examples:
-            reading = model.read(example)
-            scores += [] if example.label is None else [self.task.score(reading.answer.classes, example.label)]
-            plausibilities.append(self.task.plausibility(reading))
-        return scores, plausibilities
-
-    def _passes(
-        self, remedy: str, name: str, before: Sequence[float] | np.ndarray, after: Sequence | np.ndarray
-    ) -> bool:
-        self.verdict.checks.append(check := self.guard.check(remedy, name, before, after))
-        return check.passed
+def _content(example: Example) -> str:
+    return content_of(example.origin) if isinstance(example.origin["image"], Path) else example.name

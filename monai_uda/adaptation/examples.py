@@ -10,8 +10,7 @@ import cv2
 import numpy as np
 
 from monai_uda.adaptation.cameras import Camera, keep_one_camera
-from monai_uda.data import list_unlabelled
-from monai_uda.data.layouts import Folders, Sample, as_paths
+from monai_uda.data.layouts import Folders, Sample, as_paths, list_unlabelled_files, split_frames
 from monai_uda.data.threads import ahead
 from monai_uda.errors import InputError, naming_file
 from monai_uda.measures import Findings
@@ -88,7 +87,7 @@ def read_photographs(
     folders: Folders | None, find_retina: Callable[[dict], dict], most: int, seed: int, labelled: list[Example]
 ) -> list[Example]:
     """At most `most` usable photographs of one camera. Beside `labelled` ones, any number of their cameras' will do."""
-    samples = list_unlabelled(folders)
+    samples = split_frames(draw(list_unlabelled_files(folders), 3 * most, seed))
     if not samples:
         return []
     folder, examples, problems = as_paths(folders)[0], list[Example](), list[InputError]()
@@ -102,7 +101,7 @@ def read_photographs(
         except InputError as problem:
             return InputError(problem.reason, problem.path)  # without its traceback, which holds the image
 
-    with closing(ahead(read, enumerate(draw(samples, 3 * most, seed)))) as outcomes:
+    with closing(ahead(read, enumerate(samples[: 3 * most]))) as outcomes:
         for outcome in outcomes:
             examples.append(outcome) if isinstance(outcome, Example) else problems.append(outcome)
             if len(examples) == most:

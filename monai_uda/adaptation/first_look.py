@@ -12,7 +12,6 @@ from monai_uda.adaptation.model import Model, Reading
 from monai_uda.adaptation.tasks import Task
 from monai_uda.adaptation.teacher import at_other_scales, balance, meet_halfway, sureness, teach
 from monai_uda.adaptation.verdict import Look
-from monai_uda.errors import InputError
 
 ENOUGH_LABELS = 5
 _AS_SURE = 0.002
@@ -99,11 +98,9 @@ def read_usable(task: Task, model: Model, examples: Sequence[Example], most: int
     """The first `most` for which the model has an answer."""
     readings = {}
     for example in examples:
-        try:
-            if not (task.whole_eye and example.peripheral) and (reading := model.read(example)).data.get("weight", 1):
-                readings[example] = reading
-        except InputError:
-            continue
+        reading = None if task.whole_eye and example.peripheral else model.try_to_read(example)
+        if reading and reading.data.get("weight", 1):
+            readings[example] = reading
         if len(readings) == most:
             break
     return readings

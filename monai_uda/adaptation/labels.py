@@ -8,12 +8,11 @@ import numpy as np
 from monai_uda.data import (
     MaskFormat,
     list_labelled,
-    list_unlabelled,
     read_artery_vein_label,
     read_disc_cup_label,
     read_vessel_label,
 )
-from monai_uda.data.layouts import Folders, Sample, as_paths
+from monai_uda.data.layouts import Folders, Sample, as_paths, list_unlabelled_files
 from monai_uda.errors import InputError
 from monai_uda.measures import convex_blob
 from monai_uda.metrics import dice
@@ -27,7 +26,7 @@ def list_labels(
     samples = []
     for folder in as_paths(folders):
         if Study.exists(folder):
-            found = list_corrections(folder, mask_format, list_unlabelled(target, "all"), most)
+            found = list_corrections(folder, mask_format, list_unlabelled_files(target, "all"), most)
             if alone and not found:
                 raise InputError(f"has no corrected mask in its folder {mask_format.name}", folder)
             samples += found

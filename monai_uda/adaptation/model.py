@@ -10,7 +10,7 @@ from torch import nn
 
 from monai_uda.adaptation.examples import Example
 from monai_uda.bundle import Habit
-from monai_uda.errors import naming_file
+from monai_uda.errors import InputError, naming_file
 from monai_uda.inferers import Eye, Pipeline, Segmentation
 
 
@@ -64,3 +64,10 @@ class Model:
     def read(self, example: Example) -> Reading:
         with naming_file(example.name):
             return self.conclude(self.infer(example))
+
+    def try_to_read(self, example: Example) -> Reading | None:
+        """None if it has no answer for this picture."""
+        try:
+            return self.read(example)
+        except InputError:
+            return None

@@ -1,6 +1,7 @@
 """Adapting one model or several to the same camera, with one page."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,7 @@ def run_together(adaptations: Mapping[str, "Adaptation"], output: Path) -> Verdi
     labelled = [example for adaptation in everyone for example in adaptation.labelled]
     if first.labelled_dir and not labelled:
         raise InputError("has no corrected masks", as_paths(first.labelled_dir)[0])
-    photographs = first.read_photographs(labelled)
+    photographs = first.read_photographs(labelled) or [replace(example, label=None) for example in labelled]
     for adaptation in everyone:
         adaptation.look(photographs, alone=not others)
     for adaptation in everyone:

@@ -98,7 +98,12 @@ def list_labelled(folders: Folders | None, split: str = "train") -> list[Sample]
 
 def list_unlabelled(folders: Folders | None, split: str = "train") -> list[Sample]:
     """The images of each folder to adapt to, with no trace of their labels."""
-    return split_frames([s for folder in as_paths(folders) for s in _list_split(folder, split, labelled=False)])
+    return split_frames(list_unlabelled_files(folders, split))
+
+
+def list_unlabelled_files(folders: Folders | None, split: str = "train") -> list[Sample]:
+    """The same without opening them, so a file of several photographs is still one sample."""
+    return [sample for folder in as_paths(folders) for sample in _list_split(folder, split, labelled=False)]
 
 
 def split_frames(samples: list[Sample]) -> list[Sample]:

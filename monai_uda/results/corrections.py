@@ -10,7 +10,7 @@ import numpy as np
 
 from monai_uda.data import MaskFormat
 from monai_uda.data.green_copy import read_green_copy
-from monai_uda.data.layouts import Sample
+from monai_uda.data.layouts import Sample, split_frames
 from monai_uda.results.identity import content_of, file_id
 from monai_uda.results.records import Record
 from monai_uda.results.study import Study
@@ -20,10 +20,10 @@ logger = logging.getLogger(__name__)
 
 
 def list_corrections(folder: Path, mask_format: MaskFormat, photographs: Sequence[Sample], most: int) -> list[Sample]:
-    """The last `most` corrections of one mask, one for each photograph, and none of an excluded one.
+    """The last `most` corrections of one mask, one for each photograph, but for empty or excluded ones.
 
     Each has its regions as its `label`. A study knows no photograph's path, so the `image` is found by its content
-    among `photographs`. Failing that, it is the study's own copy.
+    among the files in `photographs`. Failing that, it is the study's own copy.
     """
     candidates = defaultdict(list)
     for sample in photographs:
@@ -35,9 +35,9 @@ def list_corrections(folder: Path, mask_format: MaskFormat, photographs: Sequenc
             assert record.eye
             if len(found) == most or record.photograph in found:
                 continue
-            if (classes := record.eye.correction(folder, mask_format)) is not None:
+            if (classes := record.eye.correction(folder, mask_format)) is not None and classes.any():
                 likely = candidates[record.source.file_id] + candidates[PurePosixPath(record.name).name]
-                same = [sample for sample in likely if content_of(sample) == record.source.content]
+                same = [sample for sample in split_frames(likely) if content_of(sample) == record.source.content]
                 label = np.stack([*mask_format.split(classes).values()]).view(np.int8)
                 sample = same[0] if same else {"image": _own_copy(study, record), "name": record.name}
                 found[record.photograph] = sample | {"label": label, "set": str(folder)}

@@ -17,7 +17,7 @@ from monai_uda.grid import Run
 from monai_uda.shipped import find_bundle
 from monai_uda.workflows.running import CONFIGS, build
 
-_ADAPTATION_STEPS = 600
+_ADAPTATION_STEPS = 1500
 """Source-only steps that take as long as a default `adapt`."""
 
 
