@@ -13,7 +13,7 @@ PUBLIC = {
     "Standardise RandPatchd RandDegraded RandColourd",
     "monai_uda.networks": "UNet TransNormUNet TransNorm DomainNorm DCGANDiscriminator FeatureAdapter",
     "monai_uda.methods": "Method Combination EMATeacher CFEA MeanTeacher Adversary TransferNormalisation SelfTraining "
-    "DANN AdaptSeg AdaBN AMCD DSBN EntropyMinimisation AnnotatorHabits",
+    "DANN AdaptSeg AdaBN AMCD DSBN EntropyMinimisation AnnotatorHabits FineTuning",
     "monai_uda.inferers": "FastWindowInferer PatchAverageInferer",
     "monai_uda.losses": "RegionLoss entropy_map discriminator_loss adversarial_loss consistency_loss",
     "monai_uda.data": "PatchDataset",

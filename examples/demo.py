@@ -34,12 +34,12 @@ def main(output: Path) -> None:
     for title, name in (files | {"Overlay": row["overlay"], "Table": "results.csv", "Report": "report.html"}).items():
         print(f"  {title:<14}{output / name}")
 
-    print("\nAdapting the vessel model to a simulated camera, without labels")
+    print("\nLooking at how the three models do on a simulated camera, without labels")
     adaptation = output / "adaptation"
     shutil.rmtree(adaptation, ignore_errors=True)
     simulate_camera(adaptation / "camera")
-    verdict = monai_uda.adapt("vessels", adaptation / "camera", adaptation / "bundle", epochs=2)
-    print(f"{verdict.summary}\n  {'Bundle':<14}{adaptation / 'bundle'}\n  {'Report':<14}{verdict.page}")
+    verdicts = monai_uda.adapt(None, adaptation / "camera", adaptation / "bundles")
+    print(f"{verdicts.summary}\n  {'Bundles':<14}{adaptation / 'bundles'}\n  {'Report':<14}{verdicts.page}")
 
 
 if __name__ == "__main__":

@@ -45,5 +45,6 @@ HELD_OUT = [
     *_each("artery-vein", "HRF-AV+GAVE DRIVE-AV", "AVRDB", teacher=""),
     *_each("artery-vein", "HRF-AV+GAVE", "DRIVE-AV", teacher=""),
     *_each("artery-vein", "DRIVE-AV", "AVRDB"),
+    *_each("disc-cup", "shipped", "Canon-drawn-larger RIM-ONE-large-cups", labels=5),
 ]
 """These were run after the limits were committed. RIM-ONE's images are new, and its camera is not."""

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from monai_uda.data import list_labelled, read_disc_cup_label
 from monai_uda.data.layouts import Sample
+from monai_uda.measures import measure_disc_and_cup
 from training.collect import classes, vessels, write
 
 _COLLECTED = ("DRIVE", "FIVES", "IDRiD", "DRIVE-AV", "HRF-AV", "AVRDB", "GAVE")
@@ -17,6 +19,13 @@ _COLLECTED = ("DRIVE", "FIVES", "IDRiD", "DRIVE-AV", "HRF-AV", "AVRDB", "GAVE")
 
 def discs(path: Path) -> np.ndarray:
     return np.array([255, 128, 0])[read_disc_cup_label(path).sum(0)]
+
+
+def larger_cups(path: Path) -> np.ndarray:
+    """As an annotator would draw them whose CDRs are 0.08 higher."""
+    disc, cup = read_disc_cup_label(path) > 0
+    margin = 0.04 * 2 * np.sqrt(disc.sum() / np.pi)
+    return np.select([disc & (distance_transform_edt(~cup) <= margin + 0.5), disc], [0, 128], 255)
 
 
 def lay_out(data: Path, extra: Path, collected: Path, output: Path) -> None:
@@ -46,8 +55,17 @@ def lay_out(data: Path, extra: Path, collected: Path, output: Path) -> None:
         copy(folder.name, list_labelled(folder), list_labelled(folder, "test"), vessels, 97)
     ravir = list_labelled(extra / "RAVIR")
     copy("RAVIR", ravir[:12], ravir[12:], classes, 97)
-    copy("Canon", _shuffled(refuge / "canon_val")[:100], list_labelled(refuge, "test")[:60], discs)
-    copy("RIM-ONE", _shuffled(rim / "train")[150:], list_labelled(rim / "test"), discs)
+    canon = _shuffled(refuge / "canon_val")[:100], list_labelled(refuge, "test")[:60]
+    copy("Canon", *canon, discs)
+    copy("Canon-drawn-larger", *canon, larger_cups)
+    parts = _shuffled(rim / "train")[150:], list_labelled(rim / "test")
+    copy("RIM-ONE", *parts, discs)
+    learn, score = ([*filter(_has_a_large_cup, part)] for part in parts)
+    copy("RIM-ONE-large-cups", learn, score, discs)
+
+
+def _has_a_large_cup(sample: Sample) -> bool:
+    return (measure_disc_and_cup(*read_disc_cup_label(sample["label"]) > 0)["vertical_cdr"] or 0) >= 0.6
 
 
 def _shuffled(folder: Path) -> list[Sample]:
