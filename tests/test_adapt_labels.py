@@ -49,7 +49,9 @@ def test_fine_tuning_is_kept_where_it_does_better_on_labels_that_it_did_not_see(
     """No setting mends a model that has hardly begun to learn."""
     novice = monai_uda.train("vessels", vessel_set, tmp_path / "novice", epochs=1, epoch_length=10, batch_size=2)
     labelled = one_label(tmp_path / "set", load(REFERENCE / "vessels.png"))
-    verdict = monai_uda.adapt(novice, None, tmp_path / "new", labelled=labelled, **SHORT | {"epoch_length": 50})
+    verdict = monai_uda.adapt(
+        novice, None, tmp_path / "new", labelled=labelled, epochs=1, epoch_length=100, batch_size=4
+    )
     habit, tuning, _ = verdict.checks
     assert verdict.fine_tuned
     assert monai_uda.evaluate(tmp_path / "new", vessel_set)["f1"] == pytest.approx(tuning.after, abs=0.05)

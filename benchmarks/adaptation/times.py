@@ -19,10 +19,20 @@ def main(model: str, images: list[Path]) -> None:
         (target := Path(folder, "photographs")).mkdir()
         for number, image in zip(range(20_000), cycle(images), strict=False):
             (target / f"{number}{image.suffix}").symlink_to(image.resolve())
-        command = [sys.executable, "-m", "monai_uda.cli", "adapt", model, "--target", target, "-o", Path(folder, "new")]
+        command = [
+            sys.executable,
+            "-m",
+            "monai_uda.cli",
+            "adapt",
+            model,
+            "--target",
+            str(target),
+            "-o",
+            f"{folder}/new",
+        ]
         started = perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:  # type: ignore[call-overload]
-            for line in run.stdout:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+            for line in run.stdout or ():
                 if "review" in line or "dapted" in line or "error" in line:
                     print(f"{perf_counter() - started:4.0f} s  {line}", end="")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20:.1f} GiB")

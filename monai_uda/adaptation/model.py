@@ -12,6 +12,7 @@ from monai_uda.adaptation.examples import Example
 from monai_uda.bundle import Habit
 from monai_uda.errors import InputError, naming_file
 from monai_uda.inferers import Eye, Pipeline, Segmentation
+from monai_uda.measures import with_findings
 
 
 class Reading(NamedTuple):
@@ -63,7 +64,9 @@ class Model:
 
     def read(self, example: Example) -> Reading:
         with naming_file(example.name):
-            return self.conclude(self.infer(example))
+            reading = self.conclude(self.infer(example))
+        # It has proved to be a retina, so no second reading of it may refuse it.
+        return reading._replace(data=with_findings(reading.data, refuse_without_vessels=False))
 
     def try_to_read(self, example: Example) -> Reading | None:
         """None if it has no answer for this picture."""

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from monai.bundle import ConfigParser
+
 from monai_uda.data import file_hash
 from monai_uda.data.configs import read_file
 from monai_uda.data.versions import stored_version
@@ -49,7 +51,9 @@ def migrate_config(config: dict, bundle: Path) -> None:
     """
     config |= _renamed(config, _NEW_NAMES)  # whatever the bundle's version, as a user's overlay may be older
     if "division" in config:  # MONAI's runner read the file, and has merged its user's keys into it
-        stored = read_file(path := bundle / "configs" / "adapt.json")
+        as_run = ConfigParser(read_file(path := bundle / "configs" / "adapt.json"))
+        as_run.parse()  # which rewrites macros and references, as the runner's has
+        stored = as_run.get()
         given = {key: value for key, value in config.items() if key not in stored or value != stored[key]}
         config.clear()
         config |= read_stored(path) | given
