@@ -54,8 +54,8 @@ def test_fine_tuning_is_kept_where_it_does_better_on_labels_that_it_did_not_see(
     )
     habit, tuning, _ = verdict.checks
     assert verdict.fine_tuned
-    assert monai_uda.evaluate(tmp_path / "new", vessel_set)["f1"] == pytest.approx(tuning.after, abs=0.05)
-    assert tuning.after > habit.after + 0.03
+    assert monai_uda.evaluate(tmp_path / "new", vessel_set)["f1"] > habit.after + 0.1
+    assert tuning.before == pytest.approx(habit.after)
 
 
 @pytest.fixture(scope="module")
