@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from torch import Tensor
 
 from monai_uda.adaptation.examples import MIN_IMAGES, Example
 from monai_uda.adaptation.model import Model, Reading
@@ -49,13 +50,15 @@ class FirstLook:
         own = read_usable(task, model, examples, MIN_IMAGES)
         if not own:
             return Look(task.title, 0), Lesson(model, {})
-        steadiness = _scores(task, own, {e: _read_again(model, reading) for e, reading in own.items()})
+        rescaled = {example: at_other_scales(model, reading) for example, reading in own.items()}
+        again = {e: model.conclude(reading.data | {"pred": rescaled[e]}).regions for e, reading in own.items()}
+        steadiness = _scores(task, own, again)
         look = Look(task.title, len(own), sum(map(_needs_review, own, own.values())), float(np.mean(steadiness)))
         if accuracies:
             look, lesson = replace(look, labels=len(accuracies), accuracy=float(np.mean(accuracies))), Lesson(model, {})
         else:
             taught = second and self._second_opinion(task, own, second)
-            lesson, is_second = taught or _own_lesson(model, own), bool(taught)
+            lesson, is_second = taught or _own_lesson(model, own, rescaled), bool(taught)
             agreement = float(np.mean(_scores(task, own, lesson.labels)))
             may_gain = agreement < (self.agreement if is_second else self.self_agreement) or lesson.bias >= self.bias
             look = replace(look, agreement=agreement, second_opinion=is_second, may_gain=may_gain)
@@ -71,19 +74,15 @@ class FirstLook:
             return None
         mine = [own[example] for example in others]
         teacher, bias = meet_halfway(second, [*others.values()], mine)
-        teacher, labels, _ = _own_lesson(teacher, {e: teacher.conclude(other.data) for e, other in others.items()})
+        teacher, labels, _ = _own_lesson(teacher, {e: teacher.conclude(other.data) for e, other in others.items()}, {})
         is_as_sure = max(sureness([*others.values()], shift) for shift in {0.0, bias}) >= sureness(mine) - _AS_SURE
         teaches = is_as_sure or np.mean(_scores(task, own, labels)) < self.broken
         return Lesson(teacher, labels, abs(bias)) if teaches else None
 
 
-def _own_lesson(model: Model, readings: dict[Example, Reading]) -> Lesson:
+def _own_lesson(model: Model, readings: dict[Example, Reading], rescaled: dict[Example, Tensor]) -> Lesson:
     teacher, bias = balance(model, [*readings.values()])
-    return Lesson(teacher, {example: teach(teacher, reading) for example, reading in readings.items()}, abs(bias))
-
-
-def _read_again(model: Model, reading: Reading) -> np.ndarray:
-    return model.conclude(reading.data | {"pred": at_other_scales(model, reading)}).regions
+    return Lesson(teacher, {e: teach(teacher, reading, rescaled.get(e)) for e, reading in readings.items()}, abs(bias))
 
 
 def _scores(task: Task, readings: dict[Example, Reading], labels: dict[Example, np.ndarray]) -> list[float]:

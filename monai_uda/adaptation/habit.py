@@ -80,14 +80,19 @@ def try_artery_biases(model: Model, examples: Sequence[Example]) -> Table:
         data = model.infer(example)
         artery, vein = data["crop"].take_drawing((example.label > 0) * data["vessels"])  # type: ignore[operator]
         true = np.rint(artery - vein)
-        found = (np.sign(lean_with(data, habit["artery_bias"]))[true != 0] for habit in candidates)
+        vessels = vessels_in(data)
+        found = (np.sign(lean_with(data, vessels, habit["artery_bias"]))[true != 0] for habit in candidates)
         scores.append([np.count_nonzero(classes == true[true != 0]) / max(len(classes), 1) for classes in found])
     return Table("accuracy", candidates, np.array(scores), 0.003 * np.abs(ARTERY_BIASES) ** 0.5)
 
 
-def lean_with(data: dict, artery_bias: float) -> np.ndarray:
+def vessels_in(data: dict) -> np.ndarray:
+    """The share of each of the network's pixels that is vessel, (h, w)."""
+    return data["crop"].take_drawing(data["vessels"])[0]
+
+
+def lean_with(data: dict, vessels: np.ndarray, artery_bias: float) -> np.ndarray:
     """At the network's scale: positive on arteries, negative on veins, and 0 elsewhere."""
-    vessels = data["crop"].take_drawing(data["vessels"])[0]
     return lean_of(class_probabilities(data["pred"], artery_bias), vessels) * (vessels > 0.5)
 
 

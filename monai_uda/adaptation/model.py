@@ -29,7 +29,7 @@ class Reading(NamedTuple):
     @property
     def regions(self) -> np.ndarray:
         """Its masks as a label, (regions, H, W)."""
-        return np.stack([*self.answer.mask_format.split(self.answer.classes).values()]).view(np.int8)
+        return self.answer.mask_format.as_label(self.answer.classes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,9 +95,9 @@ class DiscAndCup(Task):
         return (dice(regions[0], disc) + dice(regions[1], cup)) / 2 if disc.any() else 0.0
 
     def measure(self, reading: Reading) -> dict[str, float | None]:
-        disc, cup = reading.regions > 0
-        diameter = 2 * np.sqrt(np.count_nonzero(disc) / np.pi) / reading.data["reduced"]
-        return {"Vertical CDR": measure_disc_and_cup(disc, cup)["vertical_cdr"], "Disc diameter (pixels)": diameter}
+        measures = measure_disc_and_cup(*reading.regions > 0)
+        diameter = (measures["disc_diameter_px"] or 0) / reading.data["reduced"]
+        return {"Vertical CDR": measures["vertical_cdr"], "Disc diameter (pixels)": diameter}
 
     def fault(self, label: np.ndarray, sound: Reading | None) -> str | None:
         return None if is_one_blob(label[0]) else "does not draw one filled disc"

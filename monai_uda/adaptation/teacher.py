@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from monai_uda.adaptation.habit import ARTERY_BIASES, BIASES, lean_with, vessel_dice
+from monai_uda.adaptation.habit import ARTERY_BIASES, BIASES, lean_with, vessel_dice, vessels_in
 from monai_uda.adaptation.model import Model, Reading
 from monai_uda.inferers import predict_augmented
 from monai_uda.networks import stride_of
@@ -55,13 +55,15 @@ def alternate(logits: np.ndarray, vessels: np.ndarray, reach: float, bias: float
 
 def balance(model: Model, readings: Sequence[Reading]) -> tuple[Model, float]:
     """A model that finds about the usual share of artery on this camera, and the bias that it took."""
-    present = model.habit.get("artery_bias", 0)
+    if not model.pipeline.mask_format.overlap:
+        return model, 0.0
+    present, inputs = model.habit.get("artery_bias", 0), [(one.data, vessels_in(one.data)) for one in readings]
 
     def share(step: float) -> float:
-        leans = [lean_with(reading.data, present + step) for reading in readings]
+        leans = [lean_with(data, vessels, present + step) for data, vessels in inputs]
         return sum(np.count_nonzero(lean > 0) for lean in leans) / max(sum(map(np.count_nonzero, leans)), 1)
 
-    if not model.pipeline.mask_format.overlap or abs(excess := share(0) - _ARTERY_SHARE) < _USUAL_SHARES:
+    if abs(excess := share(0) - _ARTERY_SHARE) < _USUAL_SHARES:
         return model, 0.0
     steps = [step for step in ARTERY_BIASES if step * excess < 0]
     step = next(
@@ -70,8 +72,8 @@ def balance(model: Model, readings: Sequence[Reading]) -> tuple[Model, float]:
     return model.with_habit(artery_bias=present + step), step
 
 
-def teach(model: Model, reading: Reading) -> np.ndarray:
-    """A model's best effort, as a label.
+def teach(model: Model, reading: Reading, rescaled: Tensor | None = None) -> np.ndarray:
+    """A model's best effort, as a label. `rescaled` is its `at_other_scales`, if the caller has that already.
 
     Making a mask puts the cup in its disc, keeps a vessel's class along its length, and lets an artery cross only a
     vein. Before that, arteries and veins are averaged over three scales and made to alternate.
@@ -79,10 +81,9 @@ def teach(model: Model, reading: Reading) -> np.ndarray:
     if not model.pipeline.mask_format.overlap:
         return reading.regions
     data = reading.data
-    logits, vessels = (data["pred"] + at_other_scales(model, reading)) / 2, data["crop"].take_drawing(data["vessels"])
-    alternating = alternate(
-        logits.numpy(), vessels[0], _NEIGHBOURHOOD * working_span(data), model.habit.get("artery_bias", 0)
-    )
+    logits = (data["pred"] + (at_other_scales(model, reading) if rescaled is None else rescaled)) / 2
+    reach, bias = _NEIGHBOURHOOD * working_span(data), model.habit.get("artery_bias", 0)
+    alternating = alternate(logits.numpy(), vessels_in(data), reach, bias)
     return model.conclude(data | {"pred": torch.from_numpy(alternating)}).regions
 
 
@@ -107,7 +108,7 @@ def sureness(readings: Sequence[Reading], bias: float = 0.0) -> float:
     for data in (reading.data for reading in readings):
         probabilities = (data["pred"] + bias).sigmoid().numpy()
         if readings[0].answer.mask_format.overlap:
-            on_vessels = data["crop"].take_drawing(data["vessels"])[0] > 0.5
+            on_vessels = vessels_in(data) > 0.5
             probabilities = (probabilities / (probabilities.sum(0) + 1e-12))[:, on_vessels]
         totals += np.square(probabilities).sum(), probabilities.sum()
     return float(totals[0] / max(totals[1], 1))

@@ -54,6 +54,10 @@ class MaskFormat:
         """Each region of a class map, as a boolean mask."""
         return {name: (classes & 1 << k) > 0 if self.overlap else classes > k for k, name in enumerate(self.regions)}
 
+    def as_label(self, classes: np.ndarray) -> np.ndarray:
+        """A class map's regions as the label readers give them, (regions, H, W)."""
+        return np.stack([*self.split(classes).values()]).view(np.int8)
+
     def join(self, regions: np.ndarray) -> np.ndarray:
         """The class map of boolean (regions, H, W) masks."""
         return (regions[0] + 2 * regions[1] if self.overlap else regions.sum(0)).astype(np.uint8)

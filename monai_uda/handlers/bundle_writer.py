@@ -19,7 +19,9 @@ class BundleWriter:
         carried: its keys that describe the model. They replace those in each of the new bundle's configs.
     """
 
-    def __init__(self, bundle_root: str | Path, output_dir: str | Path, config: dict, carried: Sequence[str]) -> None:
+    def __init__(
+        self, bundle_root: str | Path, output_dir: str | Path, config: dict, carried: Sequence[str] = ()
+    ) -> None:
         self.bundle, self.output = NewBundle(bundle_root), Path(output_dir)
         self.carried = {key: value for key, value in config.items() if key in carried}
         self.bundle.check_room(self.output)

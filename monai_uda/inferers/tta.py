@@ -22,13 +22,8 @@ def predict_augmented(
     return F.interpolate(network(seen).sigmoid(), shape, mode="bilinear").flip(tuple(axes))
 
 
-def average_augmented(
-    network: Callable[[Tensor], Tensor],
-    images: Tensor,
-    stride: int,
-    augmentations: Sequence[Augmentation] = TEACHER_AUGMENTATIONS,
-) -> Tensor:
+def average_augmented(network: Callable[[Tensor], Tensor], images: Tensor, stride: int) -> Tensor:
     """The mean probability over several augmentations, which is a little more accurate than any one of them."""
     return torch.stack(
-        [predict_augmented(network, images, augmentation, stride) for augmentation in augmentations]
+        [predict_augmented(network, images, augmentation, stride) for augmentation in TEACHER_AUGMENTATIONS]
     ).mean(0)

@@ -38,9 +38,8 @@ def list_corrections(folder: Path, mask_format: MaskFormat, photographs: Sequenc
             if (classes := record.eye.correction(folder, mask_format)) is not None and classes.any():
                 likely = candidates[record.source.file_id] + candidates[PurePosixPath(record.name).name]
                 same = [sample for sample in split_frames(likely) if content_of(sample) == record.source.content]
-                label = np.stack([*mask_format.split(classes).values()]).view(np.int8)
                 sample = same[0] if same else {"image": _own_copy(study, record), "name": record.name}
-                found[record.photograph] = sample | {"label": label, "set": str(folder)}
+                found[record.photograph] = sample | {"label": mask_format.as_label(classes), "set": str(folder)}
     if copies := sum(isinstance(sample["image"], np.ndarray) for sample in found.values()):
         logger.warning("Using the study's own copies of %d photographs: give their folder as --target", copies)
     return [*found.values()]
