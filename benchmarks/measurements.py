@@ -20,6 +20,7 @@ from benchmarks.agreement import agreement, repeatability
 from benchmarks.tortuosity import against_the_clinician
 from monai_uda.data import list_labelled, read_artery_vein_label, read_image
 from monai_uda.data.layouts import Sample
+from monai_uda.data.png import write_png
 from monai_uda.results import Study
 
 SIDE = 2000
@@ -80,8 +81,8 @@ def against_experts(samples: list[Sample], output: Path) -> dict[str, dict]:
     formats = Study(experts).formats
     for sample, row in zip(samples, ours, strict=True):
         classes = formats["artery_vein"].join(read_artery_vein_label(sample["label"]) > 0)
-        formats["artery_vein"].encode(classes).save(experts / row["artery_vein_mask"], compress_level=1)
-        formats["vessels"].encode(np.minimum(classes, 1)).save(experts / row["vessels_mask"], compress_level=1)
+        write_png(formats["artery_vein"].encode(classes), experts / row["artery_vein_mask"])
+        write_png(formats["vessels"].encode(np.minimum(classes, 1)), experts / row["vessels_mask"])
     return _compared(ours, monai_uda.measure(experts), COLUMNS)
 
 

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
+import torch
 from monai.data import Dataset
 
 from monai_uda.data import MaskFormat, list_inputs
@@ -14,6 +15,7 @@ from monai_uda.handlers import ResultsWriter
 from monai_uda.inferers import Eye
 from monai_uda.inferers.eye import Segmentation
 from monai_uda.measures import Findings
+from monai_uda.transforms import Crop
 from tests.fundus import load, read_table, save
 
 SIDE = 64
@@ -44,11 +46,11 @@ def table(study):
 def segment(inputs, study, manifest=None, weights="first"):
     def read_eye(sample, _, header):
         mask = sample["image"][1] > 200
-        answer = Segmentation(VESSELS, mask.view(np.uint8), np.float32([mask]), None)
+        answer = Segmentation(VESSELS, mask.view(np.uint8), Crop.whole(mask.shape, mask.shape), np.float32([mask]))
         findings = Findings(SIDE, header=header, weights={"vessels": weights})
         return Eye({"vessels": mask, "valid_region": np.ones_like(mask)}, findings, {"vessels": answer})
 
-    pipeline = SimpleNamespace(mask_format=VESSELS, fingerprint=weights)
+    pipeline = SimpleNamespace(mask_format=VESSELS, fingerprint=weights, device=torch.device("cpu"))
     with patch("monai_uda.engines.segmenter.read_eye", read_eye):
         samples = Dataset(list_inputs(inputs, manifest=manifest))
         return list(Segmenter(samples, [pipeline], [ResultsWriter(study)]).run())

@@ -66,7 +66,8 @@ def try_vessel_habits(model: Model, examples: Sequence[Example]) -> Table:
 
 def vessel_dice(make_mask: Any, data: dict, label: Any, widen: float, biases: Any) -> np.ndarray:
     """Against a (1, H, W) label, at each of the biases."""
-    probabilities, thresholds = make_mask.probabilities(data, widen)[0], make_mask.threshold_at(np.asarray(biases))
+    probabilities = (data["crop"].restore(make_mask.probabilities(data, widen)) * data["valid_region"])[0]
+    thresholds = make_mask.threshold_at(np.asarray(biases))
     marked = probabilities > thresholds.min()
     everywhere, on_label = (np.sort(probabilities[where]) for where in (marked, marked & (label[0] > 0)))
     found, right = (len(values) - np.searchsorted(values, thresholds, "right") for values in (everywhere, on_label))

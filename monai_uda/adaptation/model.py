@@ -49,7 +49,7 @@ class Model:
 
     def with_habit(self, **changes: float) -> "Model":
         model = replace(self, habit=self.habit | changes)
-        model.pipeline.inferer = self.pipeline.inferer  # which has these weights' graph already
+        model.pipeline.network = self.pipeline.network  # whose graph is made already
         return model
 
     def infer(self, example: Example) -> dict:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from monai_uda.data import copy_file, write_json, write_mask
 from monai_uda.data.versions import migrate
@@ -72,7 +71,7 @@ class ServedModel:
         if not regions.keys() >= set(self.needed):
             return False
         copy_file(photograph, self.corrections / "images" / f"{stem}.png")
-        mask: Image.Image = self.mask_format.encode(self._classes(photograph, regions))
+        mask = self.mask_format.encode(self._classes(photograph, regions))
         write_mask(mask, self.corrections / "labels" / f"{stem}.png")
         return True
 

@@ -61,7 +61,7 @@ def migrate_config(config: dict, bundle: Path) -> None:
         return
     config.setdefault("engine", "@train#trainer" if "train" in config else "@evaluator")
     if config.get("inferer", {}).get("_target_") == "monai_uda.inferers.FastWindowInferer":
-        config["inferer"].setdefault("skip_zeros", True)
+        config["inferer"] = {"skip_zeros": True, "low_precision": True} | config["inferer"]
     if config.get("survey", {}).get("path") == _OWN_SURVEY and file_hash(bundle / "models/survey.pt") == _SURVEY_1:
         config["survey"]["path"] = _shipped("survey")
     name = config.get("pipeline", {}).get("mask_format", {}).get("name")

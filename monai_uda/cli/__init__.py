@@ -1,5 +1,7 @@
 """The command line: parse, call, print. It imports MONAI only once a command starts its work."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -34,5 +36,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may hold letters that the terminal lacks
     logging.basicConfig(format="%(message)s")
     logging.getLogger("monai_uda").setLevel(logging.INFO)
+    # Importing MONAI makes a million objects that stay. Searching them for garbage took a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with exit_in_one_line():
         app()

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import cv2
 import nibabel
 import numpy as np
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
-from monai_uda.data.atomic import save_picture, write_atomically
+from monai_uda.data.atomic import write_atomically
 from monai_uda.data.file_kinds import is_nifti
 from monai_uda.data.nifti import on_grid_of, read_nifti
+from monai_uda.data.png import write_png
 
 _CHECKSUM = "monai-uda checksum"
 
@@ -62,32 +63,31 @@ class MaskFormat:
         """The class map of boolean (regions, H, W) masks."""
         return (regions[0] + 2 * regions[1] if self.overlap else regions.sum(0)).astype(np.uint8)
 
-    def encode(self, classes: np.ndarray) -> Image.Image:
-        image = Image.fromarray(classes)
-        if self.coloured:
-            image.putpalette(np.array(self.values, np.uint8).tobytes())
-            return image.convert("RGB")
-        return image.point([*self.values, *[0] * (256 - len(self.values))])
+    def encode(self, classes: np.ndarray) -> np.ndarray:
+        """The pixels that are saved: (H, W) grey, or (H, W, 3)."""
+        tables = np.zeros((3 if self.coloured else 1, 256), np.uint8)
+        tables[:, : len(self.values)] = np.transpose(self.values)
+        return (
+            cv2.merge([cv2.LUT(classes, table) for table in tables]) if self.coloured else cv2.LUT(classes, tables[0])
+        )
 
-    def encode_volume(self, classes: np.ndarray) -> Image.Image:
+    def encode_volume(self, classes: np.ndarray) -> np.ndarray:
         """For NIfTI, whose viewers take a label map and no colours."""
-        return Image.fromarray(classes) if self.coloured else self.encode(classes)
+        return classes if self.coloured else self.encode(classes)
 
 
 VALID_REGION = MaskFormat("valid_region", (0, 255), {"valid_region": (255, 255, 255)}, outlined=True)
 
 
-def write_mask(mask: Image.Image, path: Path, like: Path | None = None) -> None:
+def write_mask(mask: np.ndarray, path: Path, like: Path | None = None) -> None:
     """As PNG or, if `path` says so, as NIfTI on the grid of the photograph `like`."""
     if like and is_nifti(path):
-        volume = on_grid_of(like, np.asarray(mask))
+        volume = on_grid_of(like, mask)
         volume.header["descrip"] = _checksum(mask)
         with write_atomically(path) as partial:
             nibabel.save(volume, partial)
     else:
-        info = PngInfo()
-        info.add_text(_CHECKSUM, _checksum(mask))
-        save_picture(mask, path, pnginfo=info, compress_type=zlib.Z_RLE)  # as small as the default, and quicker
+        write_png(mask, path, {b"tEXt": f"{_CHECKSUM}\0{_checksum(mask)}".encode()})
 
 
 def is_edited(path: Path) -> bool:
@@ -95,12 +95,12 @@ def is_edited(path: Path) -> bool:
     try:
         if is_nifti(path):
             header: Any = nibabel.load(path).header
-            return header["descrip"].item().decode() != _checksum(Image.fromarray(read_nifti(path)))
+            return header["descrip"].item().decode() != _checksum(read_nifti(path))
         with Image.open(path) as mask:
-            return mask.info.get(_CHECKSUM) != _checksum(mask)
+            return mask.mode not in ("L", "RGB") or mask.info.get(_CHECKSUM) != _checksum(np.asarray(mask))
     except Exception:  # missing, or no longer anything that we could have written
         return path.exists()
 
 
-def _checksum(mask: Image.Image) -> str:
-    return f"{mask.mode} {mask.width} {zlib.crc32(mask.tobytes()):08x}"
+def _checksum(mask: np.ndarray) -> str:
+    return f"{'L' if mask.ndim == 2 else 'RGB'} {mask.shape[1]} {zlib.crc32(np.ascontiguousarray(mask).data):08x}"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TypeVar
 
 import torch
@@ -11,6 +12,9 @@ import torch.distributed as dist
 from monai_uda.errors import InputError
 
 Result = TypeVar("Result")
+
+_PATIENCE = timedelta(days=7)
+"""A quick machine may wait hours for a slow one's share. One that dies closes its connection, which ends the wait."""
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
@@ -26,13 +30,6 @@ def choose_device(name: str | torch.device | None = None) -> torch.device:
         raise InputError(f"device {str(name)!r} is not available here") from error
 
 
-def gains_from_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware multiplies in bfloat16. Elsewhere it is emulated, and slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
     """A GPU's default kernels add up in any order, so that no two runs would end with the same weights."""
@@ -46,6 +43,11 @@ def repeatable(device: torch.device) -> Iterator[None]:
         torch.use_deterministic_algorithms(False)
 
 
+def usable_cores() -> int:
+    """A cluster's scheduler may give a job only some of a machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
 def process_group() -> Iterator[None]:
     """Join the other processes for the length of the block, if `torchrun` started several."""
@@ -54,8 +56,13 @@ def process_group() -> Iterator[None]:
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(choose_device())
-    a_gpu_each = torch.cuda.device_count() >= int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # NCCL cannot share one
-    dist.init_process_group("cpu:gloo,cuda:nccl" if a_gpu_each and dist.is_nccl_available() else "gloo")
+    local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    a_gpu_each = torch.cuda.device_count() >= local_size  # NCCL cannot share one
+    if os.environ.get("OMP_NUM_THREADS") == "1":  # as torchrun sets it, however many cores there are
+        torch.set_num_threads(max(usable_cores() // local_size, 1))
+    dist.init_process_group(
+        "cpu:gloo,cuda:nccl" if a_gpu_each and dist.is_nccl_available() else "gloo", timeout=_PATIENCE
+    )
     try:
         yield
     finally:

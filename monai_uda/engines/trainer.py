@@ -16,11 +16,12 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from monai_uda.data import PatchDataset
 from monai_uda.engines.batches import Batches
-from monai_uda.engines.hardware import choose_device, gains_from_bfloat16, repeatable
+from monai_uda.engines.hardware import choose_device, repeatable
 from monai_uda.errors import InputError, TrainingDiverged
 from monai_uda.methods import Method, Step, descend
 from monai_uda.methods.step import average_over_processes, average_statistics
 from monai_uda.networks import AnyNetwork, DomainNorm, FeatureAdapter, Prediction, UNet
+from monai_uda.networks.precision import gains_from_bfloat16
 from monai_uda.networks.unet import norm_layer
 
 

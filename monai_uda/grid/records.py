@@ -15,8 +15,8 @@ from monai_uda import __version__
 from monai_uda.data import write_atomically
 from monai_uda.data.configs import read_file
 from monai_uda.data.versions import migrate
-from monai_uda.engines.hardware import gains_from_bfloat16
 from monai_uda.grid.plan import Run
+from monai_uda.networks.precision import gains_from_bfloat16
 from monai_uda.shipped import ROOT
 
 _MIGRATIONS: list[Callable[[dict], dict]] = []

@@ -2,12 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from ignite.engine import Events
 
 from monai_uda.engines import Outcome, Segmenter, SegmenterEvents
-from monai_uda.engines.hardware import gather, on_first_process, rank_and_world_size
+from monai_uda.engines.hardware import gather, on_first_process
 from monai_uda.results import Admission, Record, Rows, Run, Study, folder_names, summarise, take_decisions
 from monai_uda.results.identity import content_of
 
@@ -26,13 +23,11 @@ class ResultsWriter:
 
     def attach(self, engine: Segmenter) -> None:
         engine.add_event_handler(SegmenterEvents.PLANNING, self._plan)
-        engine.add_event_handler(Events.ITERATION_COMPLETED, lambda: self._write(engine.state.output))
+        engine.add_step(self._write, lambda failure: self.failures.update(failure))
         engine.add_event_handler(SegmenterEvents.SUMMING_UP, self._sum_up)
 
     def _plan(self, engine: Segmenter) -> None:
-        pending, self.numbers = on_first_process(lambda: self._admit(engine))
-        rank, world_size = rank_and_world_size()
-        engine.pending = pending[rank::world_size]
+        engine.pending, self.numbers = on_first_process(lambda: self._admit(engine))
         self.run, self.failures = Run(Study(self.output), engine.pipelines, self.probabilities), dict[int, str]()
 
     def _admit(self, engine: Segmenter) -> tuple[list[dict], list[int]]:
@@ -51,19 +46,19 @@ class ResultsWriter:
         ]
         return pending, admission.numbers
 
-    def _write(self, outcome: Any) -> None:
-        assert isinstance(outcome, Outcome)
+    def _write(self, outcome: Outcome) -> dict[int, str]:
+        """Returns its row's status if it failed."""
         sample = outcome.sample
         record: Record = self.run.study.records.find(sample["record"].number) or replace(sample["record"], runs={})
         if record.photograph and content_of(sample) != record.source.content:
-            self.failures[record.number] = "its file changed during the run: run segment on it again"
-        elif error := outcome.error:
+            return {record.number: "its file changed during the run: run segment on it again"}
+        if error := outcome.error:
             status = error.reason if error.path == sample["image"] else f"valid-region mask: {error.reason}"
-            self.failures[record.number] = status
             self.run.save_failure(record, sample, outcome.photograph, status)
-        else:
-            assert outcome.photograph is not None and outcome.eye
-            self.run.save(record, sample, outcome.photograph, outcome.eye)
+            return {record.number: status}
+        assert outcome.photograph is not None and outcome.eye
+        self.run.save(record, sample, outcome.photograph, outcome.eye)
+        return {}
 
     def _sum_up(self, engine: Segmenter) -> None:
         failures = dict(gather([*self.failures.items()]))  # every process has now written its records

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ignite.engine import Events
 
 from monai_uda.data import (
     read_artery_vein_label,
@@ -42,9 +41,11 @@ class Scorer:
     def __init__(self, output_dir: str | Path | None = None) -> None:
         self.output = Path(output_dir) if output_dir and rank_and_world_size()[0] == 0 else None
         self.rows: list[dict] = []
+        self.counts: list = []
+        """The sum of the images' pixel counts, once there is one."""
 
     def attach(self, engine: Segmenter) -> None:
-        engine.add_event_handler(Events.ITERATION_COMPLETED, lambda: self._add(engine.state.output))
+        engine.add_step(self._score, self._add)
         engine.add_event_handler(SegmenterEvents.SUMMING_UP, self._sum_up)
 
     def _sum_up(self, engine: Segmenter) -> None:
@@ -57,22 +58,26 @@ class Scorer:
                 partial.write_text(json.dumps(known, indent=2) + "\n", encoding="utf-8")
         engine.summary = scores
 
-    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> dict[str, float]:
-        """One image's scores."""
+    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> tuple[dict[str, float], Any]:
+        """One image's scores, and any counts that are added up over the set."""
         raise NotImplementedError
 
     def pool(self, rows: list[dict]) -> dict[str, float]:
         """The scores of the whole set. Draws its plots too."""
         raise NotImplementedError
 
-    def _add(self, outcome: Any) -> None:
-        assert isinstance(outcome, Outcome)
+    def _add(self, scored: tuple[dict, Any]) -> None:
+        self.rows.append(scored[0])
+        self.counts = [sum(self.counts, scored[1])]
+
+    def _score(self, outcome: Outcome) -> tuple[dict, Any]:
         if outcome.error:
             raise outcome.error
         eye = outcome.eye
         assert eye
         label = read_matching(self.read_label, outcome.sample["label"], eye.masks["valid_region"].shape)
-        self.rows.append({"image": outcome.sample["name"]} | self.score(eye, label, outcome.sample))
+        scores, counts = self.score(eye, label, outcome.sample)
+        return {"image": outcome.sample["name"]} | scores, counts
 
 
 class VesselScorer(Scorer):
@@ -80,16 +85,11 @@ class VesselScorer(Scorer):
 
     read_label = staticmethod(read_vessel_label)
 
-    def __init__(self, output_dir: str | Path | None = None) -> None:
-        super().__init__(output_dir)
-        self.counts: list[VesselCounts] = []
-
-    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> dict[str, float]:
+    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> tuple[dict[str, float], VesselCounts]:
         inside = read_valid_region(sample["valid"])[0] if "valid" in sample else None
         found = eye.segmentations["vessels"]
         counts = VesselCounts.count(found.probabilities[0], found.classes, label[0], inside)
-        self.counts = [sum(self.counts, counts)]
-        return counts.scores() | {"scale": eye.findings.scale or math.nan}
+        return counts.scores() | {"scale": eye.findings.scale or math.nan}, counts
 
     def pool(self, rows: list[dict]) -> dict[str, float]:
         first, *others = gather(self.counts)
@@ -108,17 +108,13 @@ class ArteryVeinScorer(Scorer):
 
     read_label = staticmethod(read_artery_vein_label)
 
-    def __init__(self, output_dir: str | Path | None = None) -> None:
-        super().__init__(output_dir)
-        self.confusions: list[np.ndarray] = []
-
-    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> dict[str, float]:
+    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> tuple[dict[str, float], np.ndarray]:
         inside = read_valid_region(sample["valid"])[0] if "valid" in sample else None
-        self.confusions.append(count_classes(eye.segmentations["artery_vein"].classes, label, inside))
-        return score_arteries_and_veins(self.confusions[-1])
+        confusion = count_classes(eye.segmentations["artery_vein"].classes, label, inside)
+        return score_arteries_and_veins(confusion), confusion
 
     def pool(self, rows: list[dict]) -> dict[str, float]:
-        return score_arteries_and_veins(np.sum(gather(self.confusions), 0))
+        return score_arteries_and_veins(np.sum(gather(self.counts), 0))
 
 
 class DiscCupScorer(Scorer):
@@ -126,8 +122,8 @@ class DiscCupScorer(Scorer):
 
     read_label = staticmethod(read_disc_cup_label)
 
-    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> dict[str, float]:
-        return score_disc_and_cup(eye.segmentations["disc_cup"].classes, label)
+    def score(self, eye: Eye, label: np.ndarray, sample: dict) -> tuple[dict[str, float], int]:
+        return score_disc_and_cup(eye.segmentations["disc_cup"].classes, label), 0
 
     def pool(self, rows: list[dict]) -> dict[str, float]:
         pairs = np.array([(row["cdr"], row["true_cdr"]) for row in rows if not math.isnan(row["true_cdr"])])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 
 from monai_uda.data import MaskFormat
@@ -21,10 +22,23 @@ class Segmentation:
     mask_format: MaskFormat
     classes: np.ndarray
     """(H, W), numbered as in `mask_format`."""
-    probabilities: np.ndarray
-    """(regions, H, W)."""
     crop: Crop
     """The part of the photograph that the network saw."""
+    in_crop: np.ndarray
+    """Each region's probabilities, (regions, h, w)."""
+    within: np.ndarray | None = None
+    """(1, H, W). Outside it they count as 0."""
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """(regions, H, W)."""
+        probabilities = self.crop.restore(self.in_crop)
+        return probabilities if self.within is None else np.multiply(probabilities, self.within, out=probabilities)
+
+    def levels(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The probabilities as 0-255, on a copy of the photograph of any size."""
+        levels = self.crop.on_copy(shape).restore(np.stack([cv2.convertScaleAbs(p, alpha=255) for p in self.in_crop]))
+        return levels if self.within is None else levels * cv2.resize(self.within[0], (shape[1], shape[0]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,10 +67,12 @@ class Eye:
         """Why a person should look at it. Each reason is also a string."""
         return self.measured.review
 
-    @cached_property
+    @property
     def measured(self) -> Measured:
-        green = read_green_copy(self.green_copy, self.masks["valid_region"].shape) if self.green_copy else None
-        return measure_eye(self.masks, self.findings, green, self.corrected)
+        if "_measured" not in vars(self):  # in Python 3.11, `cached_property` would measure one eye at a time
+            green = read_green_copy(self.green_copy, self.masks["valid_region"].shape) if self.green_copy else None
+            vars(self)["_measured"] = measure_eye(self.masks, self.findings, green, self.corrected)
+        return vars(self)["_measured"]
 
     def __repr__(self) -> str:
         return f"Eye(masks={list(self.masks)}, review={[str(reason) for reason in self.review]})"

@@ -37,6 +37,10 @@ class Pipeline:
     def __call__(self, sample: dict) -> Eye:
         return read_eye(sample, [self])
 
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
     def prepare(self, sample: dict) -> dict:
         with unwrapped():
             return self.preprocessing(sample)
@@ -44,14 +48,16 @@ class Pipeline:
     @torch.no_grad()
     def infer(self, data: dict) -> dict:
         images = torch.as_tensor(data["image"]).as_subclass(torch.Tensor)[None]
-        return data | {"pred": self.inferer(images.to(next(self.network.parameters()).device), self.network)[0].cpu()}
+        return data | {"pred": self.inferer(images.to(self.device), self.network)[0].cpu()}
 
     def conclude(self, data: dict) -> tuple[Segmentation, dict]:
         """This model's answer, and what the next model can use."""
         with unwrapped():
             data = self.postprocessing(data)
         data = with_findings(data, weights={**data["findings"].weights, self.mask_format.name: self.weights_hash})
-        segmentation = Segmentation(self.mask_format, data["pred"][0], data["probabilities"], data["crop"])
+        segmentation = Segmentation(
+            self.mask_format, data["pred"][0], data["crop"], data["probabilities"], data.get("within")
+        )
         return segmentation, {key: data[key] for key in _SHARED if key in data}
 
     def finish(self, inferred: dict) -> Eye:

@@ -1,9 +1,8 @@
 """Sliding windows that give the same result as one pass over the whole image, with little work to spare."""
 
 import math
-import threading
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -16,15 +15,18 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from monai_uda.errors import InputError
-from monai_uda.inferers.runtime import Runner, accelerate
 from monai_uda.networks import UNet
+from monai_uda.networks.precision import in_low_precision
+from monai_uda.networks.runtime import accelerate
 
 BACKGROUND = -20.0
 """The logit of pixels that were skipped."""
 
 _BATCH_PIXELS = 2**17
-_EXPORTING = threading.Lock()
-"""PyTorch exports one graph at a time."""
+_TRIAL = 128
+"""The side of the patch on which low precision is tried."""
+_NEAR = 96
+"""What lies further away changes a logit by less than int8 does."""
 _MIRRORS: list[list[int]] = [[], [3], [2], [2, 3]]
 
 
@@ -47,6 +49,8 @@ class FastWindowInferer(Inferer):
         accelerated: run a `UNet` as `accelerate` does, and not as it is.
         skip_zeros: spare a `UNet` the parts that are exactly 0, as our preprocessing leaves all but the retina. They
             get the logit `BACKGROUND`.
+        low_precision: use int8 or 16-bit floats where the hardware gains from them, and a trial on a patch of the
+            image gives the same answer. Windows are then twice as wide, and overlap less.
     """
 
     def __init__(
@@ -57,17 +61,20 @@ class FastWindowInferer(Inferer):
         mirror_pixels: float = float("inf"),
         accelerated: bool = True,
         skip_zeros: bool = False,
+        low_precision: bool = False,
     ) -> None:
         super().__init__()
         self.window, self.mirrors, self.mirror_pixels, self.accelerated = window, mirrors, mirror_pixels, accelerated
-        self.skip_zeros = skip_zeros
-        self._made_from: list[Tensor] = []
-        self._runner: Runner | None = None
+        self.skip_zeros, self.low_precision = skip_zeros, low_precision
 
     @torch.no_grad()
     def __call__(self, inputs: Tensor, network: Callable, *args: Any, **kwargs: Any) -> Any:
         if not isinstance(inputs, Tensor) or inputs.ndim < 4:
             raise InputError(f"expected a tensor of shape (B, C, H, W), not {type(inputs).__name__} {np.shape(inputs)}")
+        if len(inputs) > 1 and (self.skip_zeros or self.low_precision):  # so that neither depends on the other images
+            return torch.cat(
+                [self(inputs[index : index + 1], network, *args, **kwargs) for index in range(len(inputs))]
+            )
         affordable = [n for n in (2, 4) if n <= self.mirrors and n * inputs[0, 0].numel() <= self.mirror_pixels]
         mirrors = _MIRRORS[: max(affordable, default=1)]
         if isinstance(network, UNet):
@@ -75,36 +82,41 @@ class FastWindowInferer(Inferer):
             return convert_to_dst_type(logits, inputs, logits.dtype)[0]
         # A small image is not padded out to a large window.
         size = [min(self.window, max(-(-length // 64) * 64, 256)) for length in inputs.shape[2:]]
-        run = partial(_mirrored, lambda images: network(images, *args, **kwargs), mirrors)
+        run: Callable = lambda images: network(images, *args, **kwargs)  # noqa: E731
+        run = partial(_mirrored, in_low_precision(network, run, inputs, size) if self.low_precision else run, mirrors)
         return sliding_window_inference(inputs, size, max(1, _BATCH_PIXELS // math.prod(size)), run, mode="gaussian")
 
-    def _run_unet(self, inputs: Tensor, network: UNet, mirrors: list[list[int]]) -> Tensor:
-        height, width = inputs.shape[-2:]
-        images = F.pad(inputs, (0, -width % network.stride, 0, -height % network.stride))
-        network.check_shape(images)
-        with _EXPORTING:
-            run = self._runner_for(network, images) if self.accelerated else network
+    def _run_unet(self, images: Tensor, network: UNet, mirrors: list[list[int]]) -> Tensor:
+        stride = network.stride
+        network.check_shape(_padded(images[:, :, :1, :1], stride))
+        run = exact = accelerate(network) if self.accelerated else network
+        if self.low_precision:
+            run = in_low_precision(network, exact, images, [-(-_TRIAL // stride) * stride] * 2)
+        side, reach = (self.window, network.reach) if run is exact else (2 * self.window, min(network.reach, _NEAR))
         logits = images.new_full((len(images), network.out_channels, *images.shape[2:]), BACKGROUND)
-        occupied = (images.cpu().numpy() != 0).any((0, 1)) if self.skip_zeros else np.ones(images.shape[2:], bool)
-        for centre, window, centre_in_window in plan_windows(occupied, self.window, network.reach, network.stride):
-            logits[:, :, *centre] = _mirrored(run, mirrors, images[:, :, *window])[:, :, *centre_in_window]
-        return logits[:, :, :height, :width]
-
-    def _runner_for(self, network: UNet, images: Tensor) -> Runner:
-        weights = list(network.state_dict().values())
-        unchanged = len(weights) == len(self._made_from) and all(
-            new.device == old.device and torch.equal(new, old)
-            for new, old in zip(weights, self._made_from, strict=True)
+        occupied = (
+            np.asarray((images.cpu().numpy() != 0).any((0, 1))) if self.skip_zeros else np.ones(images.shape[2:], bool)
         )
-        if self._runner is None or not unchanged:
-            self._runner = accelerate(network, images[:1, :, : network.stride, : network.stride])
-            self._made_from = [tensor.clone() for tensor in weights]
-        return self._runner
+        for centre, window, centre_in_window in plan_windows(occupied, side, reach, stride):
+            seen = images[:, :, *window]
+            found = _mirrored(run, mirrors, _padded(seen, stride))[:, :, : seen.shape[2], : seen.shape[3]]
+            logits[:, :, *centre] = found[:, :, *centre_in_window]
+        return logits
+
+
+def _padded(images: Tensor, stride: int) -> Tensor:
+    return F.pad(images, (0, -images.shape[3] % stride, 0, -images.shape[2] % stride))
 
 
 def _mirrored(run: Callable, mirrors: list[list[int]], images: Tensor) -> Any:
-    outputs = [run(images.flip(axes)).flip(axes) if axes else run(images) for axes in mirrors]
-    return outputs[0] if len(outputs) == 1 else torch.stack(outputs).mean(0)
+    if len(mirrors) == 1:
+        return run(images)
+    views = [images.flip(axes) for axes in mirrors]
+    # A GPU wants one large batch, and a CPU one image that fits its cache.
+    outputs = run(torch.cat(views)).chunk(len(views)) if images.is_cuda else map(run, views)
+    return reduce(Tensor.add_, (output.flip(axes) for output, axes in zip(outputs, mirrors, strict=True))).div_(
+        len(views)
+    )
 
 
 Box = tuple[slice, ...]

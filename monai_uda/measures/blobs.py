@@ -24,6 +24,12 @@ def _fill_largest(mask: np.ndarray, convex: bool) -> np.ndarray:
     return blob
 
 
+def without_holes(mask: np.ndarray) -> np.ndarray:
+    flooded = np.pad(mask.view(np.uint8), 1)
+    cv2.floodFill(flooded, None, (0, 0), (2,))
+    return flooded[1:-1, 1:-1] != 2
+
+
 def edge_of(blob: np.ndarray) -> np.ndarray:
     """The (x, y) of each pixel on the edge of a uint8 mask that is in one piece."""
     return cv2.findContours(blob, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0][:, 0]
@@ -32,9 +38,16 @@ def edge_of(blob: np.ndarray) -> np.ndarray:
 def pieces_on(mask: np.ndarray, region: np.ndarray, share: float) -> np.ndarray:
     """The pieces of an (H, W) mask of 0 and 1 that have more than `share` of their pixels in `region`."""
     count, pieces = cv2.connectedComponents(mask.view(np.uint8))
-    marked = np.flatnonzero(mask)
+    marked = np.flatnonzero(mask.view(bool))
     owners = pieces.ravel()[marked].astype(np.intp)
     chosen = np.bincount(owners, region.ravel()[marked], count) > share * np.bincount(owners, minlength=count)
     kept = np.zeros(mask.shape, bool)
     kept.ravel()[marked] = chosen[owners]
     return kept
+
+
+def points_of(mask: np.ndarray) -> np.ndarray:
+    """The (x, y) of each pixel of an (H, W) mask of 0 and 1, row by row."""
+    places = np.flatnonzero(mask.view(bool))
+    rows = places // mask.shape[1]
+    return np.stack([places - rows * mask.shape[1], rows]).T

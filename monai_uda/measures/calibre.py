@@ -94,8 +94,8 @@ def _follow(vessel: Vessel, disc: tuple[float, ...], valid: np.ndarray) -> Itera
         near = away <= np.maximum(_STRETCH, np.sort(away)[:, _FEWEST_POINTS - 1, None])
         at_circles = np.zeros((2, len(_RADII)))
         values = np.stack([widths, vessel.contrasts[course]])[:, known]
-        for circle, stretch in zip(np.flatnonzero(crossed), near, strict=True):
-            at_circles[:, circle] = np.median(values[:, stretch], 1)
+        ordered, counts = np.sort(np.where(near, values[:, None], np.inf)), near.sum(1)
+        at_circles[:, crossed] = ordered[:, np.arange(len(near)), [(counts - 1) // 2, counts // 2]].mean(1)  # medians
         shown = (reached > min(_RADII[0], reached[-1] - _STRETCH)) & (reached < _RADII[-1] + _JUNCTION)
         if shown.any():
             yield points[shown], at_circles

@@ -31,12 +31,15 @@ class Projection:
 
     def pixel_size(self, points: np.ndarray) -> np.ndarray:
         """At each (x, y), against a pixel in the middle: 1 / (1 + (r / D)²)."""
-        return 1 / (1 + np.square(self._in_eyes(points)).sum(-1))
+        x, y = self._in_eyes(points)
+        return 1 / (1 + x * x + y * y)
 
     def distance_mm(self, points: np.ndarray, origin: Point) -> np.ndarray:
         """Along the retina."""
-        flat = np.hypot(*(self._in_eyes(points) - self._in_eyes(np.array(origin))).T)
-        chord = flat * np.sqrt(self.pixel_size(points) * self.pixel_size(np.array(origin)))
+        (x, y), (from_x, from_y) = self._in_eyes(points), self._in_eyes(np.array(origin))
+        chord = np.sqrt(
+            ((x - from_x) ** 2 + (y - from_y) ** 2) / (1 + x * x + y * y) * self.pixel_size(np.array(origin))
+        )
         return self.eye_mm * np.arcsin(np.minimum(chord, 1))
 
     def circle(self, origin: Point, radius_mm: float) -> Circle:
@@ -50,8 +53,8 @@ class Projection:
         """In square millimetres of retina."""
         return float(np.pi * (self.eye_mm * np.sin(radius_mm / self.eye_mm)) ** 2)
 
-    def _in_eyes(self, points: np.ndarray) -> np.ndarray:
-        return (points - self.middle) * (self.mm_per_px / self.eye_mm)
+    def _in_eyes(self, points: np.ndarray) -> list[np.ndarray]:
+        return [(points[..., axis] - self.middle[axis]) * (self.mm_per_px / self.eye_mm) for axis in (0, 1)]
 
 
 def find_projection(valid: np.ndarray, findings: Findings) -> Projection | None:

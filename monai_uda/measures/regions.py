@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from monai_uda.measures.blanks import Blank, Why
+from monai_uda.measures.blobs import points_of
 from monai_uda.measures.findings import Point
 from monai_uda.measures.projection import Circle, Projection
 from monai_uda.measures.ruler import Ruler
@@ -104,5 +105,5 @@ def _grid(valid: np.ndarray, left: float, top: float, right: float, bottom: floa
     """The valid (x, y) of a grid over a box, and how many pixels each stands for."""
     stride = max(round(math.sqrt((right - left) * (bottom - top) / _SAMPLES)), 1)
     x, y = (max(int(at), 0) + stride // 2 for at in (left, top))
-    rows, columns = np.nonzero(valid[y : max(int(bottom) + 1, 0) : stride, x : max(int(right) + 1, 0) : stride])
-    return np.column_stack([columns, rows]) * stride + (x, y), stride**2
+    grid = valid[y : max(int(bottom) + 1, 0) : stride, x : max(int(right) + 1, 0) : stride]
+    return points_of(grid > 0) * stride + (x, y), stride**2

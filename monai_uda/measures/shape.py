@@ -1,10 +1,11 @@
 """The shape of a vessel tree's centrelines. Lengths are in steps, of which a typical disc is 121 wide."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy.stats import trim_mean
 
 from monai_uda.measures.blanks import Blank
-from monai_uda.measures.centrelines import smooth
+from monai_uda.measures.centrelines import smooth, split_like
 
 FRACTAL_RADII = 2.0 ** np.arange(2, 7) + 0.5
 STRETCH = 40
@@ -27,28 +28,31 @@ def fractal_dimension(distances: np.ndarray) -> float | Blank:
     return max(dimension, 1.0) if dimension > 0.96 else Blank.TOO_FEW_VESSELS
 
 
-def arc_chord_ratios(path: np.ndarray) -> np.ndarray:
-    """For each of a vessel's evenly spaced points, that of the `STRETCH` around it. NaN where it ends too soon."""
-    ratios = np.full(len(path), np.nan)
-    if len(path) > STRETCH:
-        arc = np.r_[0, np.hypot(*np.diff(path, axis=0).T).cumsum()]
-        chords = np.hypot(*(path[STRETCH:] - path[:-STRETCH]).T)
-        ratios[STRETCH // 2 : -STRETCH // 2] = (arc[STRETCH:] - arc[:-STRETCH]) / np.maximum(chords, 1e-6)
+def arc_chord_ratios(paths: Sequence[np.ndarray]) -> np.ndarray:
+    """For each of the vessels' evenly spaced points, that of the `STRETCH` around it. NaN where one ends too soon."""
+    points, ratios, inner = _joined(paths, STRETCH // 2)
+    arc = np.concatenate([[0], abs(np.diff(points)).cumsum()])
+    before, after = inner - STRETCH // 2, inner + STRETCH // 2
+    ratios[inner] = (arc[after] - arc[before]) / np.maximum(abs(points[after] - points[before]), 1e-6)
     return ratios
 
 
-def curvatures(path: np.ndarray) -> np.ndarray:
-    """The angle, in radians, by which a vessel turns at each of its evenly spaced points. NaN at its ends."""
-    turns = np.full(len(path), np.nan)
-    if len(path) > STRETCH:
-        across, down = np.diff(smooth(path, SMOOTHING), axis=0).T
-        turns[SMOOTHING:-SMOOTHING] = np.abs(np.diff(np.unwrap(np.arctan2(down, across))))[
-            SMOOTHING - 1 : 1 - SMOOTHING
-        ]
+def curvatures(paths: Sequence[np.ndarray]) -> np.ndarray:
+    """The angle, in radians, by which the vessels turn at each of their evenly spaced points. NaN at their ends."""
+    points, turns, inner = _joined(smooth(paths, SMOOTHING), SMOOTHING)
+    turns[inner] = abs(np.angle((points[inner + 1] - points[inner]) * np.conj(points[inner] - points[inner - 1])))
     return turns
+
+
+def _joined(paths: Sequence[np.ndarray], margin: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All points as x + iy, a NaN for each, and the indices of those that are `margin` from a long vessel's ends."""
+    points, is_inner = np.concatenate([np.zeros((0, 2)), *paths]) @ (1, 1j), np.zeros(sum(map(len, paths)), bool)
+    for part in split_like(is_inner, paths):
+        part[margin:-margin] = len(part) > STRETCH
+    return points, np.full(len(points), np.nan), np.flatnonzero(is_inner)
 
 
 def interquartile_mean(values: np.ndarray) -> float | Blank:
     """Of those that are known. A wrong turn at one junction would move a plain mean more than eyes differ."""
-    known = values[np.isfinite(values)]
-    return float(trim_mean(known, 0.25)) if len(known) >= _FEWEST else Blank.TOO_FEW_VESSELS
+    known = np.sort(values[np.isfinite(values)])
+    return float(known[len(known) // 4 : -(len(known) // 4)].mean()) if len(known) >= _FEWEST else Blank.TOO_FEW_VESSELS

@@ -3,12 +3,13 @@
 import math
 from functools import cached_property
 from itertools import chain, pairwise
+from statistics import median
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from monai_uda.measures.centrelines import Centrelines, smooth, trace
+from monai_uda.measures.centrelines import Centrelines, smooth, split_like, trace
 from monai_uda.measures.profiles import Profiles, normals, read_profiles, sample_across, unblurred
 from monai_uda.measures.ruler import Ruler
 from monai_uda.measures.shape import FRACTAL_RADII
@@ -46,10 +47,11 @@ class Tree:
         self.corner = np.array([left, top]) - margin
         cropped = np.pad(mask[top : top + height, left : left + width], margin).view(np.uint8) * 255
         interpolation = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
-        coverage = cv2.resize(cropped, None, fx=zoom, fy=zoom, interpolation=interpolation) / np.float32(255)
+        coverage = cv2.resize(cropped, None, fx=zoom, fy=zoom, interpolation=interpolation).astype(np.float32)
+        coverage /= 255
         self.lines = trace(coverage)
         centred, self.mask_widths = _centre(self.lines, coverage)
-        self.segments = [self.placed(segment) for segment in centred]
+        self.segments = centred and split_like(self.placed(np.concatenate(centred)), centred)
         self.profiles = Profiles(*np.zeros((3, 0)))
         if centred:
             self.profiles = read_profiles(green, self.segments, self.mask_widths * self.step)
@@ -59,12 +61,14 @@ class Tree:
 
     def vessels(self) -> list[Vessel]:
         profiles = np.column_stack([unblurred(self.profiles), self.profiles.contrast])
-        parts = np.split(profiles, np.cumsum([len(segment) for segment in self.segments])[:-1])
+        parts = split_like(
+            np.column_stack([np.concatenate([np.zeros((0, 2)), *self.segments]), profiles]), self.segments
+        )
         return [self._join(arms, parts) for arms in whole_vessels(self.lines, self.mask_widths)]
 
     def distance_to_centrelines(self, points: np.ndarray) -> np.ndarray:
         """From each (x, y) on the photograph, in steps."""
-        x, y = ((points + 0.5 - self.corner) / self.step + _REACH).astype(int).T
+        x, y = (((points[:, axis] + (0.5 - self.corner[axis])) / self.step + _REACH).astype(int) for axis in (0, 1))
         return self._distances[y.clip(0, len(self._distances) - 1), x.clip(0, self._distances.shape[1] - 1)]
 
     @cached_property
@@ -73,12 +77,13 @@ class Tree:
         elsewhere[*(self.lines.pixels + _REACH).T[::-1]] = 0
         return cv2.distanceTransform(elsewhere, cv2.DIST_L2, cv2.DIST_MASK_5)
 
-    def _join(self, arms: list[Arm], profiles: list[np.ndarray]) -> Vessel:
-        parts = [np.column_stack([self.segments[index], profiles[index]])[:: -1 if end else 1] for index, end in arms]
+    def _join(self, arms: list[Arm], segments: list[np.ndarray]) -> Vessel:
+        """Each segment has rows of x, y, width and contrast."""
+        parts = [segments[index][:: -1 if end else 1] for index, end in arms]
         junctions = [(before[-1:] + after[:1]) / 2 * (1, 1, np.nan, np.nan) for before, after in pairwise(parts)]
         rows = np.concatenate([parts[0], *chain(*zip(junctions, parts[1:], strict=True))])
         steps = np.hypot(*np.diff(rows[:, :2], axis=0).T) * self.ruler.pixel_size(rows[1:, :2])
-        arc = np.r_[0, steps.cumsum()]
+        arc = np.concatenate([[0], steps]).cumsum()
         even = np.linspace(0, arc[-1], max(round(arc[-1] / self.step), 1) + 1)
         x, y, width, contrast = (np.interp(even, arc, column) for column in rows.T)
         return Vessel(np.column_stack([x, y]), width, contrast)
@@ -92,7 +97,7 @@ def _centre(lines: Centrelines, coverage: np.ndarray) -> tuple[list[np.ndarray],
     x, y = np.clip(np.rint(points), 0, np.array(coverage.shape[::-1]) - 1).astype(int).T
     reach = np.minimum(lines.radius[y, x], 60) + 1.5
     covered = sample_across(coverage, lines.segments, reach, _ACROSS)
-    total, ends = covered.sum(1) + 1e-3, np.cumsum([len(segment) for segment in lines.segments])[:-1]
+    total = covered.sum(1) + 1e-3
     moved = points + normals(lines.segments) * (covered @ _ACROSS * reach / total).clip(-1, 1)[:, None]
-    widths = np.split(total * reach * (_ACROSS[1] - _ACROSS[0]), ends)
-    return [smooth(s, 2) for s in np.split(moved, ends)], np.array([np.median(width) for width in widths])
+    widths = split_like(total * reach * (_ACROSS[1] - _ACROSS[0]), lines.segments)
+    return smooth(split_like(moved, lines.segments), 2), np.array([median(width.tolist()) for width in widths])

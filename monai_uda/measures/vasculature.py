@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from monai_uda.measures.blanks import Blank, Cells, Why
+from monai_uda.measures.blobs import points_of
 from monai_uda.measures.calibre import BRANCHING, Equivalent, central_equivalent
 from monai_uda.measures.columns import vessel_columns
 from monai_uda.measures.disc import DISC_SHARE
@@ -36,7 +36,9 @@ def measure_vasculature(
     cells: Cells = {"projection": ruler.projection.source if ruler.projection else no_projection}
     cells |= {f"{name}_coverage": r if isinstance(r, Why) else r.coverage for name, r in regions.items() if name}
     green = np.zeros_like(valid) if green is None else green
-    trees = {kind: Tree(m & (valid > 0), span, green, ruler) for kind, m in masks.items() if not isinstance(m, Why)}
+    trees = {
+        kind: Tree(m & valid.view(bool), span, green, ruler) for kind, m in masks.items() if not isinstance(m, Why)
+    }
     no_widths = _why_no_widths(next(iter(trees.values())), span, ruler) if trees and needs_focus else None
     for kind, mask in masks.items():
         vessels = mask if isinstance(mask, Why) else _Vessels(trees[kind], no_widths)
@@ -75,12 +77,10 @@ class _Vessels:
         self.tree, self.ruler, self.no_widths, self.vessels = tree, tree.ruler, no_widths, tree.vessels()
         none = Vessel(np.zeros((0, 2)), np.zeros(0), np.zeros(0))
         self.points, self.widths, self.contrasts = map(np.concatenate, zip(none, *self.vessels, strict=True))
-        self.ratios, self.turns = (
-            np.concatenate([measure(vessel.points) for vessel in (none, *self.vessels)])
-            for measure in (arc_chord_ratios, curvatures)
-        )
+        paths = [vessel.points for vessel in self.vessels]
+        self.ratios, self.turns = arc_chord_ratios(paths), curvatures(paths)
         self.has_width = np.concatenate([vessel.is_inside(tree.step) for vessel in (none, *self.vessels)])
-        self.marked = cv2.findNonZero(tree.mask.view(np.uint8)).reshape(-1, 2) if tree.mask.any() else none.points
+        self.marked = points_of(tree.mask)
 
     def equivalent(self, valid: np.ndarray, zone: Region | Why, branching: float) -> Equivalent | Why:
         if isinstance(zone, Why) or not self.ruler.disc:

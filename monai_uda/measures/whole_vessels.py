@@ -27,19 +27,20 @@ class Junction(NamedTuple):
 
 def read_junctions(lines: Centrelines, widths: np.ndarray | None = None) -> list[Junction]:
     """The straightest pairs go through first. With each segment's `widths`, so do those that are most alike."""
-    leaving: dict[int, dict[Arm, np.ndarray]] = {}
-    for index, (segment, ends) in enumerate(zip(lines.segments, lines.ends, strict=True)):
+    leaving: dict[int, dict[Arm, complex]] = {}
+    for index, (segment, ends) in enumerate(zip(lines.segments, lines.ends.tolist(), strict=True)):
         for end, path in enumerate((segment[:12], segment[:-13:-1])):
-            direction = path[-1] - path[0]
-            leaving.setdefault(ends[end], {})[Arm(index, end)] = direction / (np.hypot(*direction) + 1e-6)
+            direction = complex(*path[-1].tolist()) - complex(*path[0].tolist())
+            leaving.setdefault(ends[end], {})[Arm(index, end)] = direction / (abs(direction) + 1e-6)
     leaving.pop(-1, None)
+    logs = [0] * len(lines.segments) if widths is None else np.log(widths).tolist()
 
     def unlike(first: Arm, second: Arm) -> float:
-        return 0 if widths is None else abs(np.log(widths[first.segment] / widths[second.segment]))
+        return abs(logs[first.segment] - logs[second.segment])
 
     junctions = []
     for arms in leaving.values():
-        cosines = {pair: float(arms[pair[0]] @ arms[pair[1]]) for pair in combinations(arms, 2)}
+        cosines = {pair: (arms[pair[0]] * arms[pair[1]].conjugate()).real for pair in combinations(arms, 2)}
         free, through = {arm.segment for arm in arms}, []
         for first, second in sorted(cosines, key=lambda pair: cosines[pair] + unlike(*pair)):
             if cosines[first, second] < _STRAIGHT_ON and {first.segment, second.segment} <= free:

@@ -16,14 +16,14 @@ def fold_normalisation(network: nn.Module) -> nn.Module:
         for index in range(1, len(block)):
             convolution, norm = block[index - 1], block[index]
             if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d | DomainNorm):
-                scale, shift = _scale_and_shift(norm)
+                scale, shift = scale_and_shift(norm)
                 convolution.weight *= scale[:, None, None, None]
                 convolution.bias = nn.Parameter(shift if convolution.bias is None else shift + scale * convolution.bias)
                 block[index] = nn.Identity()
     return folded
 
 
-def _scale_and_shift(norm: nn.BatchNorm2d | DomainNorm) -> tuple[Tensor, Tensor]:
+def scale_and_shift(norm: nn.BatchNorm2d | DomainNorm) -> tuple[Tensor, Tensor]:
     if isinstance(norm, DomainNorm):
         return norm.scale_and_shift()
     assert norm.running_mean is not None and norm.running_var is not None

@@ -15,7 +15,7 @@ from monai_uda.data.table import readable
 from monai_uda.inferers import Eye
 from monai_uda.report.pictures import entropy_layer, mask_layers, overlay, retina_picture
 from monai_uda.report.rendering import render_to
-from monai_uda.transforms.crop import thumbnail
+from monai_uda.transforms.crop import shrink, thumbnail
 
 _SIDE = 700
 _SHOWN = 3
@@ -76,7 +76,7 @@ def _pictures(photograph: np.ndarray, eyes: Sequence[Eye]) -> dict[str, str]:
         layers = mask_layers(answer.classes[None][box], answer.mask_format, picture.shape)
         pictures[f"Mask {moment}"] = overlay(picture, layers.values())
     for moment, answer in zip(("before", "after"), answers, strict=True):
-        entropy = entropy_layer(answer.probabilities[box], picture.shape)
+        entropy = entropy_layer(shrink(plane, picture.shape) for plane in answer.levels(answer.classes.shape)[box])
         pictures[f"Entropy {moment}"] = overlay(picture // 4, [entropy])
     return {caption: _embedded(image) for caption, image in pictures.items()}
 

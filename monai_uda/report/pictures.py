@@ -1,8 +1,8 @@
 """Pictures of a result. They show the retina alone, and none of what was burned in around it."""
 
 import io
-import zlib
 from collections.abc import Iterable
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ import torch
 from PIL import Image
 
 from monai_uda.data import MaskFormat, save_picture
+from monai_uda.data.png import write_png
 from monai_uda.losses import entropy_map
 from monai_uda.measures import Measured
-from monai_uda.transforms.crop import resize, thumbnail
+from monai_uda.transforms.crop import fitted, shrink
 
 COLOURS = {"trunks": (255, 190, 255), "zones_and_fovea": (255, 255, 255), "uncertainty": (255, 240, 0)}
 """Of the layers that are no mask."""
@@ -31,7 +32,7 @@ class Layer(NamedTuple):
 
 def retina_picture(photograph: np.ndarray, valid: np.ndarray, side: int) -> np.ndarray:
     """(h, w, 3), at most `side` pixels long, and black outside the valid region."""
-    picture = thumbnail(photograph, min(side, max(photograph.shape[1:])))
+    picture = shrink(photograph.transpose(1, 2, 0), fitted(photograph.shape[1:], min(side, max(photograph.shape[1:]))))
     inside = cv2.resize(valid[0], picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     return cv2.bitwise_and(picture, picture, mask=inside)
 
@@ -40,7 +41,7 @@ def mask_layers(classes: np.ndarray, mask_format: MaskFormat, shape: tuple[int, 
     """A layer for each region of a (1, H, W) class map, at the size of a picture."""
     layers = {}
     for region, mask in mask_format.split(classes[0]).items():
-        opacity = _shrink(mask.view(np.uint8) * 255, shape)
+        opacity = shrink(mask.view(np.uint8) * 255, shape)
         layers[region] = Layer(
             _outline(opacity) if mask_format.outlined else opacity, tuple(mask_format.regions[region])
         )
@@ -63,21 +64,23 @@ def trunk_layer(measured: Measured, shape: tuple[int, ...], zoom: float) -> Laye
     return Layer(cv2.polylines(np.zeros(shape[:2], np.uint8), lines, False, (255,), 2), COLOURS["trunks"])
 
 
-def entropy_layer(probabilities: Iterable[np.ndarray], shape: tuple[int, ...]) -> Layer:
-    """The largest entropy of any of several (H, W) probability maps."""
-    levels = [cv2.convertScaleAbs(cv2.resize(plane, (shape[1], shape[0])), alpha=255) for plane in probabilities]
-    return Layer(np.max([cv2.LUT(level, _ENTROPY) for level in levels], 0), COLOURS["uncertainty"])
+def entropy_layer(levels: Iterable[np.ndarray]) -> Layer:
+    """The largest entropy of any of several (h, w) maps of probabilities as 0-255."""
+    return Layer(reduce(np.maximum, (cv2.LUT(level, _ENTROPY) for level in levels)), COLOURS["uncertainty"])
 
 
 def overlay(picture: np.ndarray, layers: Iterable[Layer]) -> Image.Image:
-    image = Image.fromarray(picture)
+    pixels = picture.reshape(-1, 3).copy()
     for opacity, colour in layers:
-        image.paste(colour, mask=Image.fromarray(opacity))
-    return image
+        covered = np.flatnonzero(opacity > 0)
+        share = opacity.take(covered).astype(np.uint16)
+        for channel, value in zip(pixels.T, colour, strict=True):
+            channel[covered] = (channel[covered] * (255 - share) + value * share + 127) // 255
+    return Image.fromarray(pixels.reshape(picture.shape))
 
 
 def write_picture(image: Image.Image, path: Path) -> None:
-    save_picture(image, path, quality=_QUALITY, compress_type=zlib.Z_RLE)
+    save_picture(image, path, quality=_QUALITY)
 
 
 def as_saved(picture: np.ndarray) -> np.ndarray:
@@ -88,15 +91,7 @@ def as_saved(picture: np.ndarray) -> np.ndarray:
 
 def write_layer(layer: Layer, path: Path) -> None:
     """A transparent PNG of 16 opacities, which is a third of the size of one with 256."""
-    image = Image.fromarray(layer.opacity >> 4)
-    image.putpalette(bytes(value for level in range(16) for value in (*layer.colour, 17 * level)), "RGBA")
-    write_picture(image, path)
-
-
-def _shrink(opacity: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    if opacity.shape[1] < 2 * shape[1]:  # at under twofold, interpolation skips no pixel and is much quicker
-        return cv2.resize(opacity, (shape[1], shape[0]))
-    return resize(opacity, shape)
+    write_png(layer.opacity >> 4, path, {b"PLTE": bytes(layer.colour) * 16, b"tRNS": bytes(range(0, 256, 17))})
 
 
 def _outline(opacity: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from PIL import Image
 from monai_uda.data import MaskFormat, is_edited, write_atomically, write_mask
 from monai_uda.data.file_kinds import is_nifti
 from monai_uda.data.masks import VALID_REGION
+from monai_uda.data.png import write_png
 from monai_uda.measures import Measured
 from monai_uda.report import (
     entropy_layer,
@@ -65,6 +66,8 @@ class ImageFiles(StoredFiles):
         super().__init__(output, stem, folders)
         self.files: list[str] = []
         self.columns: dict[str, str] = {}
+        self.fresh: dict[str, np.ndarray] = {}
+        """The classes of each format whose files were all just written, which spares reading them back."""
 
     def keep(self, mask_format: MaskFormat, masks: Sequence[str], earlier: Collection[str]) -> None:
         """Note masks that are there already, with those of their probabilities that are among the `earlier` files."""
@@ -81,9 +84,10 @@ class ImageFiles(StoredFiles):
             versions = {self._path(mask_format.name, ".png", mask_format.column): mask_format.encode(classes)}
             if is_nifti(source):
                 versions[self._path(mask_format.name, ".nii.gz")] = mask_format.encode_volume(classes)
-            for path, mask in versions.items():
-                if not is_edited(path):
-                    write_mask(mask, path, like=source)
+            unedited = [path for path in versions if not is_edited(path)]
+            for path in unedited:
+                write_mask(versions[path], path, like=source)
+            self.fresh |= {mask_format.name: classes} if len(unedited) == len(versions) else {}
             written[mask_format.name] = self.files[-len(versions) :]
         return written
 
@@ -113,13 +117,15 @@ class ImageFiles(StoredFiles):
         for name, layer in (layers | mask_layers(valid[None], VALID_REGION, picture.shape)).items():
             write_layer(layer, self._path(f"report/{name}", ".png"))
 
-    def write_uncertainty(self, probabilities: Mapping[str, np.ndarray], shape: tuple[int, ...]) -> None:
-        write_layer(entropy_layer(probabilities.values(), shape), self._path("report/uncertainty", ".png"))
+    def write_uncertainty(self, levels: Sequence[np.ndarray]) -> None:
+        write_layer(entropy_layer(levels), self._path("report/uncertainty", ".png"))
 
     def write_probabilities(self, probabilities: Mapping[str, np.ndarray]) -> None:
         for region, plane in probabilities.items():
-            levels = Image.fromarray(cv2.convertScaleAbs(plane, alpha=255))
-            write_picture(levels, self._path(f"probabilities/{region}", ".png", column=f"{region}_probabilities"))
+            write_png(
+                cv2.convertScaleAbs(plane, alpha=255),
+                self._path(f"probabilities/{region}", ".png", column=f"{region}_probabilities"),
+            )
 
     def _path(self, folder: str, suffix: str, column: str | None = None) -> Path:
         self.files.append(f"{folder}/{self.stem}{suffix}")

@@ -68,21 +68,19 @@ class Run:
             for file in files.corrections(mask_format.name, but=mask_files.get(mask_format.name, [])):
                 mask_files[mask_format.name] = [*mask_files.get(mask_format.name, []), file]
                 files.keep(mask_format, mask_files[mask_format.name], [])
+                files.fresh.pop(mask_format.name, None)
 
         record.eye = StoredEye(valid.shape, findings, dict(files.columns), mask_files, checksums)
-        record.row = record.eye.measure(files, self.study.formats_of(record), {f.name: found for f, found in masks})
+        record.row = record.eye.measure(files, self.study.formats_of(record))
         files.delete(set(record.files) - set(files.files))
         self.study.records.write(replace(record, files=list(dict.fromkeys(files.files)), unfinished=False))
 
     def _write_probabilities(self, files: ImageFiles, record: Record, eye: Eye, shape: tuple[int, ...]) -> None:
-        probabilities = {
-            region: plane
-            for answer in eye.segmentations.values()
-            for region, plane in zip(answer.mask_format.regions, answer.probabilities, strict=True)
-        }
-        files.write_uncertainty(probabilities, shape)
+        answers = eye.segmentations.values()
+        files.write_uncertainty([plane for answer in answers for plane in answer.levels(shape)])
         if self.probabilities or any(file.startswith("probabilities/") for file in record.files):
-            files.write_probabilities(probabilities)
+            for answer in answers:
+                files.write_probabilities(dict(zip(answer.mask_format.regions, answer.probabilities, strict=True)))
 
     def _identify(self, record: Record, sample: Sample, photograph: np.ndarray | None) -> None:
         record.source = record.source._replace(content=record.source.content or content_of(sample))

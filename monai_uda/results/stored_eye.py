@@ -49,14 +49,14 @@ class StoredEye:
     def has_changed(self, output: Path) -> bool:
         return self._hashes(output) != self.measured_hashes
 
-    def measure(self, files: ImageFiles, formats: Sequence[MaskFormat], fresh: dict[str, np.ndarray]) -> dict[str, Any]:
-        """The row, with its pictures redrawn. `fresh` holds masks that were just written, to spare reading them."""
+    def measure(self, files: ImageFiles, formats: Sequence[MaskFormat]) -> dict[str, Any]:
+        """The row, with its pictures redrawn."""
         output, row = files.output, {"status": "ok", "review": ""}
         self.was_touched(output)
         self.measured_hashes = self._hashes(output)
         try:
             drawn = [f for f in (*formats, VALID_REGION) if f.name in self.mask_files]
-            classes = [(f, self._read(output, f, fresh.get(f.name))) for f in drawn]
+            classes = [(f, files.fresh[f.name] if f.name in files.fresh else self._read(output, f)) for f in drawn]
             picture = files.read_photograph()
         except InputError as error:
             self.measured_hashes = []
@@ -75,15 +75,13 @@ class StoredEye:
         """The classes of one mask, if a person has changed them."""
         if not any(is_edited(output / file) for file in self.mask_files.get(mask_format.name, ())):
             return None
-        classes = self._read(output, mask_format, None)
+        classes = self._read(output, mask_format)
         return classes if checksum(classes) != self.model_checksums.get(mask_format.name) else None
 
-    def _read(self, output: Path, mask_format: MaskFormat, fresh: np.ndarray | None) -> np.ndarray:
+    def _read(self, output: Path, mask_format: MaskFormat) -> np.ndarray:
         paths = [output / file for file in self.mask_files[mask_format.name]]
         edited = [path for path in paths if is_edited(path)]
         present = [path for path in paths if path.exists()] or paths
-        if fresh is not None and not edited:
-            return fresh
         first, *others = (read_mask(path, mask_format, tuple(self.shape)) for path in edited or present[:1])
         if any((other != first).any() for other in others):
             raise InputError(f"was corrected, and so was {edited[0].name}, differently: delete one", edited[1])

@@ -51,10 +51,11 @@ class StoredFiles:
                 copy_file(self.output / file, target)
 
     def delete(self, files: Collection[str] | None = None) -> None:
-        """These files or all, and the folders that they leave empty."""
+        """These files, or all with the folders that they leave empty."""
         for file in self.renamed("") if files is None else files:
             (self.output / file).unlink(missing_ok=True)
-        self._remove_empty_folders()
+        if files is None:  # otherwise another worker may be about to write into one
+            self._remove_empty_folders()
 
     def _remove_empty_folders(self) -> None:
         """Their names may be a patient's."""

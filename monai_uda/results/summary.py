@@ -56,7 +56,7 @@ def _bring_up_to_date(study: Study, record: Record) -> None:
         if record.unfinished:
             record.row, eye.measured_hashes = {"status": NOT_FINISHED, "review": ""}, []
         else:
-            record.row = eye.measure(files, study.formats_of(record), fresh={})
+            record.row = eye.measure(files, study.formats_of(record))
         record.files = list(dict.fromkeys(record.files + files.files))
     study.records.write(record)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import torch
 from monai.config import KeysCollection
 from monai.transforms import MapTransform, Randomizable
 from monai.utils import convert_to_dst_type
@@ -29,6 +30,12 @@ def as_planes(image: Any, channels: tuple[int, ...] = ()) -> np.ndarray:
 def like(planes: np.ndarray, original: Any) -> Any:
     """As the same kind of object as `original`, on its device and with its metadata."""
     return convert_to_dst_type(planes, original, planes.dtype)[0] if isinstance(original, Tensor) else planes
+
+
+def sigmoid(logits: Any) -> np.ndarray:
+    """As a float32 array. PyTorch's is the quickest, and NumPy's large arrays are quicker to allocate."""
+    logits = torch.as_tensor(logits).as_subclass(Tensor).detach().float().cpu()
+    return torch.sigmoid(logits, out=torch.from_numpy(np.empty(logits.shape, np.float32))).numpy()
 
 
 def resample(planes: np.ndarray, move: Callable[[np.ndarray, int], np.ndarray]) -> np.ndarray:

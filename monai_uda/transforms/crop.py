@@ -1,6 +1,9 @@
 """The part of a photograph that a network sees, and the way back from it."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -12,10 +15,29 @@ def resize(plane: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_C
     return cv2.resize(plane, (shape[1], shape[0]), interpolation=interpolation)
 
 
+def shrink(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Nearly `resize`, and much quicker for uint8: interpolation that skips no pixel, and then exact halvings."""
+    halvings = max(math.ceil(math.log2(pixels.shape[1] / shape[1] / 1.5)), 0)
+    pixels = cv2.resize(pixels, (shape[1] << halvings, shape[0] << halvings))
+    for _ in range(halvings):
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return pixels
+
+
+def brightest(pixels: np.ndarray) -> np.ndarray:
+    """The largest of each (h, w, C) pixel's channels. NumPy's own `max` is slow along so short an axis."""
+    return reduce(np.maximum, cv2.split(pixels))
+
+
+def fitted(shape: tuple[int, ...], side: int) -> tuple[int, ...]:
+    """The same proportions, with `side` pixels along the longer edge."""
+    return tuple(max(1, round(length * side / max(shape))) for length in shape)
+
+
 def thumbnail(image: np.ndarray, side: int) -> np.ndarray:
     """A (C, H, W) image as (h, w, C), with `side` pixels along its longer edge."""
     pixels = np.asarray(image).transpose(1, 2, 0)
-    height, width = (max(1, round(length * side / max(pixels.shape[:2]))) for length in pixels.shape[:2])
+    height, width = fitted(pixels.shape[:2], side)
     if max(pixels.shape[:2]) > 4 * side:  # averaging every pixel of a large image would cost more than its network
         pixels = cv2.resize(pixels, (3 * width, 3 * height), interpolation=cv2.INTER_LINEAR)
     return resize(pixels, (height, width)).reshape(height, width, -1)
@@ -60,23 +82,49 @@ class Crop:
         in_image, in_box = self._overlap()
         rows, columns = in_box
         margins = (rows.start, self.height - rows.stop, columns.start, self.width - columns.stop)
-        planes = [plane[in_image].astype(np.float32) for plane in np.asarray(image)]
-        if any(margins):
-            planes = [cv2.copyMakeBorder(plane, *margins, cv2.BORDER_REPLICATE) for plane in planes]
-        resized = [resize(plane, self.shape, enlarge) for plane in planes]
-        return np.stack(resized) if len(resized) > 1 else resized[0][None]  # stacking copies, which shows at 16 Mpx
+        taken = np.empty((len(image), *self.shape), np.float32)
+        for target, plane in zip(taken, np.asarray(image), strict=True):
+            part = (
+                cv2.copyMakeBorder(plane[in_image].astype(np.float32), *margins, cv2.BORDER_REPLICATE)
+                if any(margins)
+                else plane[in_image]
+            )
+            target[:] = part if part.shape == self.shape else resize(part.astype(np.float32), self.shape, enlarge)
+        return taken
 
     def take_drawing(self, drawing: np.ndarray) -> np.ndarray:
         """As `take`, for a mask: each value is the share of the new pixel that the mask covers."""
-        return self.take(drawing, enlarge=cv2.INTER_LINEAR)
+        inside = drawing[self.box]
+        is_binary = inside.dtype == np.uint8 and inside.shape[1:] == (self.height, self.width) and inside.max() <= 1
+        if not is_binary or self.width <= self.shape[1]:
+            return self.take(drawing, enlarge=cv2.INTER_LINEAR)
+        return np.divide([shrink(255 * plane, self.shape) for plane in inside], 255, dtype=np.float32)
 
     def restore(self, maps: np.ndarray) -> np.ndarray:
         """(C, *shape) back to (C, H, W), with zeros outside the box."""
-        in_image, in_box = self._overlap()
         restored = np.zeros((len(maps), *self.image_shape), maps.dtype)
         for plane, small in zip(restored, maps, strict=True):
-            plane[in_image] = resize(small, (self.height, self.width), cv2.INTER_LINEAR)[in_box]
+            plane[self._overlap()[0]] = self._enlarged(small)
         return restored
+
+    def restore_mask(self, decide: Callable[..., np.ndarray], *maps: np.ndarray) -> np.ndarray:
+        """(1, H, W) uint8: what `decide` makes of the maps, which are restored only inside the box."""
+        mask = np.zeros((1, *self.image_shape), np.uint8)
+        mask[self.box] = decide(*map(self._enlarged, maps))
+        return mask
+
+    def on_copy(self, image_shape: tuple[int, ...]) -> "Crop":
+        """The same box on a resized copy of the photograph."""
+        down, across = np.divide(image_shape[:2], self.image_shape).tolist()
+        top, left = round(self.top * down), round(self.left * across)
+        height, width = round((self.top + self.height) * down) - top, round((self.left + self.width) * across) - left
+        return Crop((image_shape[0], image_shape[1]), top, left, max(height, 1), max(width, 1), self.shape)
+
+    def _enlarged(self, small: np.ndarray) -> np.ndarray:
+        size = self.height, self.width
+        if small.shape != size:
+            small = shrink(small, size) if small.dtype == np.uint8 else resize(small, size, cv2.INTER_LINEAR)
+        return small[self._overlap()[1]]
 
     def _overlap(self) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
         top, left = max(self.top, 0), max(self.left, 0)

@@ -24,7 +24,7 @@ _WHOLE = 0.88
 class DiscCupMaskd(MapTransform):
     """Turns logits into classes at the photograph's size: 0 background, 1 rim, 2 cup. Both outlines are convex.
 
-    Adds the `probabilities` of disc and cup at that size, and holds the outline against the landmarks and the vessels.
+    Adds the `probabilities` of disc and cup in the crop, and holds the outline against the landmarks and the vessels.
 
     Args:
         min_diameter: a disc of fewer pixels gets no ratios. At 50, one pixel of cup is already 0.02 of CDR.
@@ -65,15 +65,15 @@ class DiscCupMaskd(MapTransform):
         return disc + (convex_blob((probabilities[1] > self.threshold) & disc.view(bool)) & disc)
 
     def __call__(self, data: dict) -> dict:
-        probabilities = data["crop"].restore(self.probabilities(data, self.disc_size, self.cup_offset))
-        classes = self.classes(probabilities)
+        probabilities = self.probabilities(data, self.disc_size, self.cup_offset)
+        classes = data["crop"].restore_mask(lambda *both: self.classes(np.stack(both)), *probabilities)[0]
         data = with_findings(data, min_diameter=self.min_diameter)
         if (landmarks := data["findings"].landmarks) and landmarks.disc:
             data, classes = self._check(data, classes, landmarks.disc, landmarks.fovea)
         return data | {self.keys[0]: classes[None], "probabilities": probabilities}
 
     def _check(self, data: dict, classes: np.ndarray, found: Disc, fovea: Point | None) -> tuple[dict, np.ndarray]:
-        region, findings, disc = data["valid_region"][0], data["findings"], np.sign(classes)
+        region, findings, disc = data["valid_region"][0], data["findings"], (classes > 0).view(np.uint8)
         outline, circle = disc_in(disc) if disc.any() else None, _draw(found, region)
         is_clear = Reason.DISC_UNCLEAR not in findings.reasons or _follows_a_dark_edge(data, disc)
         outline = outline if outline and same_disc(outline, found) and is_clear else None

@@ -8,7 +8,7 @@ from monai.config import KeysCollection
 from monai.transforms import MapTransform, Transform
 
 from monai_uda.errors import InputError
-from monai_uda.measures import Findings, ImageKind
+from monai_uda.measures import Findings, ImageKind, convex_blob
 from monai_uda.transforms.arrays import as_planes, like, white_level
 from monai_uda.transforms.crop import resize, thumbnail
 from monai_uda.transforms.image_kind import find_kind, with_dark_vessels
@@ -86,7 +86,7 @@ def find_field(small: np.ndarray) -> np.ndarray:
         if not (rest := _largest_blob(rest)).any():
             break
         lit = rest
-    return cv2.fillConvexPoly(np.zeros(lit.shape, np.uint8), cv2.convexHull(cv2.findNonZero(lit.view(np.uint8))), (1,))
+    return convex_blob(lit)
 
 
 def enlarge_mask(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -113,5 +113,5 @@ def _surround(small: np.ndarray) -> np.ndarray:
 
 def _largest_blob(mask: np.ndarray) -> np.ndarray:
     brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))
-    _, blobs, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, brush))
-    return blobs == 1 + (stats[1:, cv2.CC_STAT_AREA].argmax() if len(stats) > 1 else 0)
+    count, blobs = cv2.connectedComponents(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, brush))
+    return blobs == 1 + (np.bincount(blobs.ravel())[1:].argmax() if count > 2 else 0)

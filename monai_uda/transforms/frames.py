@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from monai_uda.measures import convex_blob
+from monai_uda.transforms.crop import brightest
 from monai_uda.transforms.field_of_view import find_field
 
 _BRUSH = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (21, 21))
@@ -14,12 +15,12 @@ _BLACK = 40
 def flat_surround(small: np.ndarray, retina: np.ndarray) -> np.ndarray:
     """The areas of one even colour that lie mostly outside a rough mask of the retina, which is never so even."""
     pixels = small.clip(0, 255).astype(np.uint8)
-    flat = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(2) <= 3
+    flat = brightest(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3)))) <= 3
     _, areas = cv2.connectedComponents(flat.view(np.uint8), connectivity=4)
     surround = np.zeros(flat.shape, bool)
     for area in np.flatnonzero(np.bincount(areas[flat & ~retina], minlength=1) > 0.004 * flat.size):
         part = areas == area
-        colour = np.median(pixels[part & ~retina][::5], 0)
+        colour = np.median(pixels.reshape(-1, 3)[np.flatnonzero(part & ~retina)[::5]], 0)
         part &= cv2.inRange(pixels, colour - 5, colour + 5) > 0
         surround |= part if np.mean(retina[part]) < 0.5 else False
     return surround
@@ -27,7 +28,7 @@ def flat_surround(small: np.ndarray, retina: np.ndarray) -> np.ndarray:
 
 def photograph_box(small: np.ndarray, retina: np.ndarray) -> tuple[int, int, int, int] | None:
     """The left, top, width and height of the oblong photograph that holds the retina, if it lies on a page."""
-    page = flat_surround(small, retina) & (small.max(2) > _BLACK)
+    page = flat_surround(small, retina) & (brightest(small) > _BLACK)
     if not page.any():
         return None
     # Opening parts the photograph from the text beside it.
@@ -57,7 +58,7 @@ def lit_field(small: np.ndarray, retina: np.ndarray) -> np.ndarray:
     surround = flat_surround(small, retina)
     rough = convex_blob(cv2.morphologyEx((retina & ~surround).view(np.uint8), cv2.MORPH_OPEN, _BRUSH) > 0)
     # What is dark is left open: a shadow fades in from the retina, and a glow around the field ends at its edge.
-    brightness = small.max(2)
+    brightness = brightest(small)
     usual = np.median(brightness[retina])
     inside = cv2.erode(rough, _BRUSH) * cv2.erode((brightness > 0.3 * usual).view(np.uint8), np.ones((5, 5)))
     outside = ((cv2.dilate(rough, _BRUSH) == 0) | surround) & (inside == 0)

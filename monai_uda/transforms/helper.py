@@ -8,18 +8,25 @@ import torch
 
 from monai_uda.measures import Disc
 from monai_uda.networks import UNet
+from monai_uda.networks.runtime import accelerate, runs_in_onnx
 from monai_uda.transforms.crop import Crop
 from monai_uda.transforms.intensity import RelativeBrightness
 
 
 @torch.no_grad()
+def run_network(network: torch.nn.Module, images: np.ndarray) -> np.ndarray:
+    """On a (B, C, H, W) array, in full precision."""
+    batch = torch.as_tensor(images).to(next(network.parameters()))
+    return (accelerate(network) if runs_in_onnx(network) else network)(batch).cpu().numpy()
+
+
 def run_helper(network: UNet, pixels: np.ndarray, canvas: int) -> np.ndarray:
     """A helper network's (C, h, w) output for (h, w, 3) pixels, set in the middle of at least `canvas` of black."""
     pads = [max(canvas, -(-length // network.stride) * network.stride) - length for length in pixels.shape[:2]]
     top, left = pads[0] // 2, pads[1] // 2
     padded = np.pad(pixels.transpose(2, 0, 1), ((0, 0), (top, pads[0] - top), (left, pads[1] - left)))
-    images = torch.from_numpy(RelativeBrightness()(padded))[None].to(next(network.parameters()).device)
-    return network(images)[0, :, top : top + pixels.shape[0], left : left + pixels.shape[1]].cpu().numpy()
+    maps = run_network(network, RelativeBrightness()(padded)[None])[0]
+    return maps[:, top : top + pixels.shape[0], left : left + pixels.shape[1]]
 
 
 def find_blobs(probabilities: np.ndarray, crop: Crop, threshold: float) -> list[Disc]:

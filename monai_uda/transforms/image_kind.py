@@ -7,7 +7,7 @@ import numpy as np
 
 from monai_uda.measures import Findings, ImageKind
 from monai_uda.reasons import Reason
-from monai_uda.transforms.crop import resize, thumbnail
+from monai_uda.transforms.crop import brightest, resize, thumbnail
 
 _LEAST_COLOUR = 0.005
 _RIDGE_SPAN = 400
@@ -19,7 +19,7 @@ def find_kind(small: np.ndarray, region: np.ndarray, span: float) -> tuple[Image
     coloured = is_coloured(small, region)
     if coloured and red > 1.15 * blue:
         return ImageKind.COLOUR, None
-    if ridge_polarity(small[..., 1] if coloured else small.max(2), region, span) > 0:
+    if ridge_polarity(small[..., 1] if coloured else brightest(small), region, span) > 0:
         return ImageKind.ANGIOGRAM, None
     if not coloured:
         return ImageKind.GREY, None

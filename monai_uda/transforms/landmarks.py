@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import torch
 from monai.transforms import Transform
 from scipy.special import expit
 
@@ -15,7 +14,7 @@ from monai_uda.measures.view import eye_from_fovea
 from monai_uda.networks import UNet
 from monai_uda.reasons import Reason
 from monai_uda.transforms.crop import Crop, thumbnail
-from monai_uda.transforms.helper import find_blobs
+from monai_uda.transforms.helper import find_blobs, run_network
 from monai_uda.transforms.intensity import RelativeBrightness
 
 FINDER_SPAN = 192
@@ -100,11 +99,9 @@ class FindLandmarksd(Transform):
         return Crop(region.shape[1:], *corner, *size, inside.shape), inside, colours[1], opinions
 
 
-@torch.no_grad()
 def _ask(network: UNet, planes: np.ndarray) -> _Opinion:
     """Averaged with the mirror image, so that a left and a right eye are treated alike."""
-    images = torch.from_numpy(np.stack([planes, planes[..., ::-1]])).to(network.head.weight)
-    plain, mirrored = network(images).cpu().numpy()
+    plain, mirrored = run_network(network, np.stack([planes, planes[..., ::-1]]))
     disc, fovea, left = (plain + mirrored[..., ::-1] * np.array([1, 1, -1], np.float32)[:, None, None]) / 2
     return _Opinion(expit(cv2.GaussianBlur(disc, (0, 0), 1)), expit(cv2.GaussianBlur(fovea, (0, 0), 1)), left)
 
@@ -120,7 +117,7 @@ def _peak(probabilities: np.ndarray, crop: Crop) -> Disc | None:
 def _around(shape: tuple[int, ...], crop: Crop, disc: Disc) -> np.ndarray:
     """Each of a map's pixels' distance from a disc's centre, in its diameters."""
     rows = crop.top + (np.arange(shape[0]) + 0.5) * crop.height / shape[0] - 0.5
-    return np.hypot(_columns(shape[1], crop) - disc.x, rows[:, None] - disc.y) / disc.diameter
+    return np.sqrt((_columns(shape[1], crop) - disc.x) ** 2 + (rows[:, None] - disc.y) ** 2) / disc.diameter
 
 
 def _columns(count: int, crop: Crop) -> np.ndarray:

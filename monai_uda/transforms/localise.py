@@ -15,7 +15,7 @@ from monai_uda.measures.cross_check import same_disc
 from monai_uda.measures.disc import DISC_SHARE
 from monai_uda.networks import UNet
 from monai_uda.transforms.crop import Crop, thumbnail
-from monai_uda.transforms.helper import find_blobs, run_helper
+from monai_uda.transforms.helper import find_blobs, run_helper, run_network
 
 CLOSE_UP = 96
 """The side of the localiser's second look, and of its training patches."""
@@ -109,7 +109,6 @@ class CropDiscd(MapTransform):
     def _around(self, disc: Disc, image: np.ndarray) -> Crop:
         return Crop.square(image.shape[1:], disc.x, disc.y, self.diameters * disc.diameter, self.size)
 
-    @torch.no_grad()
     def _find(self, image: np.ndarray, region: np.ndarray, findings: Findings) -> Disc | None:
         if not findings.landmarks:
             disc = self.locate(image, findings.span)
@@ -120,10 +119,9 @@ class CropDiscd(MapTransform):
         if not disc or not self.segmenter:
             return disc
         crop = self._around(disc, image)
-        planes = torch.as_tensor(self.normalise({"image": _take(crop, image, region)})["image"])
-        both = torch.stack([planes, planes.flip(2)]).to(next(self.segmenter.parameters()))
-        plain, mirrored = self.segmenter(both)[:, 0]
-        drawn = find_blobs(((plain + mirrored.flip(1)) / 2).sigmoid().cpu().numpy(), crop, 0.5)
+        planes = np.asarray(self.normalise({"image": _take(crop, image, region)})["image"])
+        plain, mirrored = run_network(self.segmenter, np.stack([planes, planes[..., ::-1]]))[:, 0]
+        drawn = find_blobs(expit((plain + mirrored[:, ::-1]) / 2), crop, 0.5)
         return drawn[0] if drawn and drawn[0].diameter > disc.diameter / 2 else disc
 
 
@@ -133,6 +131,7 @@ def _take(crop: Crop, image: np.ndarray, region: np.ndarray | None) -> np.ndarra
 
 
 def disc_in(mask: np.ndarray) -> Disc:
-    moments = cv2.moments(mask.astype(np.uint8), binaryImage=True)
+    left, top, width, height = cv2.boundingRect(mask := mask.astype(np.uint8, copy=False))
+    moments = cv2.moments(mask[top : top + height, left : left + width], binaryImage=True)
     area = moments["m00"]
-    return Disc(moments["m10"] / area, moments["m01"] / area, 2 * math.sqrt(area / math.pi))
+    return Disc(left + moments["m10"] / area, top + moments["m01"] / area, 2 * math.sqrt(area / math.pi))

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_fill_holes
 
 from monai_uda.errors import InputError
 from monai_uda.measures import Findings
+from monai_uda.measures.blobs import without_holes
 from monai_uda.measures.projection import OPTOS_SPANS
 from monai_uda.networks import UNet
 from monai_uda.reasons import Reason
-from monai_uda.transforms.crop import Crop, resize, thumbnail
+from monai_uda.transforms.crop import Crop, brightest, resize, thumbnail
 from monai_uda.transforms.field_of_view import THUMBNAIL, FieldOfViewd, enlarge_mask, refuse_blank
 from monai_uda.transforms.frames import lit_field, photograph_box
 from monai_uda.transforms.helper import run_helper
@@ -101,7 +101,7 @@ class SurveyRetinad(FieldOfViewd):
     def _look(self, image: np.ndarray, box: Crop) -> _Look:
         """A pale picture with bright vessels is easier to know as its negative."""
         small = thumbnail(image[box.box], THUMBNAIL)
-        crop, lit = replace(box, shape=small.shape[:2]), small.max(2, keepdims=True) > 20
+        crop, lit = replace(box, shape=small.shape[:2]), brightest(small)[..., None] > 20
         looks = [self._ask(crop, small, small)]
         if np.count_nonzero(small[..., 2] > 140) > 0.3 * np.count_nonzero(lit):
             looks.append(self._ask(crop, small, (255 - small) * lit))
@@ -163,7 +163,7 @@ def _is_round(field: np.ndarray) -> bool:
 
 def _pieces(mask: np.ndarray) -> list[np.ndarray]:
     """Those of any size, largest first. Two round fields that touch are parted at their waist."""
-    depth = cv2.distanceTransform(np.pad(binary_fill_holes(mask), 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    depth = cv2.distanceTransform(np.pad(without_holes(mask), 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     if depth.max() < 8:
         return []
     count, cores = cv2.connectedComponents((depth > 0.62 * depth.max()).view(np.uint8))
@@ -191,7 +191,7 @@ def _wide_region(look: _Look, field: np.ndarray) -> np.ndarray:
     """Lids and lashes cut into it, so it need not be convex."""
     # Leaning to retina: a stray lash costs less than a lost stretch of the periphery.
     near = cv2.dilate(look.retinas[0].view(np.uint8), np.ones((15, 15))) > 0
-    retina = binary_fill_holes(near & (look.logits > -1)) & (field > 0)
+    retina = without_holes(near & (look.logits > -1)) & (field > 0)
     return _without_lit_lids(retina, look.small[..., 1]).view(np.uint8) if retina.any() else field
 
 
@@ -199,6 +199,6 @@ def _without_lit_lids(retina: np.ndarray, green: np.ndarray) -> np.ndarray:
     """Skin throws back several times the retina's light. A disc or a scar does too, but lies inside the retina."""
     brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (25, 25))
     lit = cv2.morphologyEx((retina & (green > 3 * np.median(green[retina]))).view(np.uint8), cv2.MORPH_OPEN, brush)
-    rest = binary_fill_holes(retina & (cv2.dilate(lit, brush) == 0))
+    rest = without_holes(retina & (cv2.dilate(lit, brush) == 0))
     rest = cv2.morphologyEx(rest.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0
     return rest if 0 < np.count_nonzero(rest) < 0.9 * np.count_nonzero(retina) else retina

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from monai_uda.measures.blobs import points_of
 from monai_uda.measures.centrelines import Centrelines, trace
 from monai_uda.measures.whole_vessels import read_junctions
 
@@ -28,7 +29,7 @@ def decide_trees(artery: np.ndarray, vein: np.ndarray) -> np.ndarray:
     lines = trace(vessel * 0.7)
     if not lines.segments:
         return lean
-    rows, columns = np.nonzero(vessel > 0.15)
+    columns, rows = points_of(vessel > 0.15).T
     owners = np.repeat(np.arange(len(lines.segments)), [len(segment) for segment in lines.segments])
     distance, nearest = KDTree(points := np.concatenate(lines.segments)).query(np.column_stack([columns, rows]))
     owner, own = owners[nearest], lean[rows, columns]

@@ -14,6 +14,7 @@ from monai_uda.errors import InputError
 from monai_uda.measures import connected_share, with_findings
 from monai_uda.measures.blobs import pieces_on
 from monai_uda.networks import UNet
+from monai_uda.transforms.arrays import sigmoid
 from monai_uda.transforms.intensity import GreenChanneld, LocalContrastd
 from monai_uda.transforms.quality import tree_quality
 from monai_uda.transforms.scale import ResizeToScaled, Span, working_span
@@ -41,14 +42,16 @@ class RemoveScanLinesd(MapTransform):
         medians = np.ma.median(np.ma.array(sample, mask=np.broadcast_to(outside, sample.shape)), 2).filled(0)
         lines = np.zeros(image.shape[:2], np.float32)
         lines[:, rows] = medians - median_filter(medians, (1, 41))
-        return data | {self.keys[0]: image - lines[..., None] * valid}
+        evened = np.multiply(-lines[..., None], valid, dtype=np.float32)
+        evened += image
+        return data | {self.keys[0]: evened}
 
 
 class VesselMaskd(MapTransform):
     """Turns logits into a 0/1 mask at the photograph's size, inside the valid region, which is also `vessels`.
 
     In a wide view it leaves out pieces that lie along the region's rim.
-    Adds the `probabilities` at that size, and lowers the `quality` if little of a tree is found.
+    Adds the `probabilities` in the crop, and lowers the `quality` if little of a tree is found.
 
     Args:
         bias: lowers the threshold by this many logits, which marks fainter vessels and softer edges.
@@ -63,21 +66,25 @@ class VesselMaskd(MapTransform):
         return expit(logit(self.threshold) - bias)
 
     def probabilities(self, data: dict, widen: float) -> np.ndarray:
-        """(1, H, W), at the photograph's size."""
+        """(1, h, w), in the network's crop."""
         logits = torch.as_tensor(data[self.keys[0]]).float().cpu().numpy()
         if widen:
             logits = logits + widen * (cv2.dilate(logits[0], np.ones((3, 3))) - logits)
-        small = torch.from_numpy(logits).sigmoid().numpy()
+        small = sigmoid(logits)
         if data["findings"].wide_field:
             small[0, _at_the_rim(small[0] > self.threshold / 2, data["valid"][0], _RIM * working_span(data))] = 0
-        probabilities = data["crop"].restore(small)
-        probabilities *= data["valid_region"]
-        return probabilities
+        return small
 
     def __call__(self, data: dict) -> dict:
-        probabilities = self.probabilities(data, self.widen)
-        mask, findings = (probabilities > float(self.threshold_at(self.bias))).view(np.uint8), data["findings"]
-        data = data | {self.keys[0]: mask, "vessels": mask, "probabilities": probabilities}
+        probabilities, threshold = self.probabilities(data, self.widen), float(self.threshold_at(self.bias))
+        mask, findings = data["crop"].restore_mask(lambda plane: plane > threshold, *probabilities), data["findings"]
+        mask &= data["valid_region"]
+        data = data | {
+            self.keys[0]: mask,
+            "vessels": mask,
+            "probabilities": probabilities,
+            "within": data["valid_region"],
+        }
         tree = tree_quality(data)
         if findings.refuse_without_vessels and not _is_a_tree(mask[0], tree, findings.span):
             raise InputError(NOT_A_RETINA)
@@ -89,10 +96,10 @@ def _at_the_rim(mask: np.ndarray, valid: np.ndarray, depth: float) -> np.ndarray
 
     The picture is cut to the valid region, so its border is outside too, unless the region fills it as a crop's does.
     """
-    if valid.mean() > 0.9:
+    if np.count_nonzero(valid) > 0.9 * valid.size:
         return np.zeros(mask.shape, bool)
     inwards = 4 * cv2.distanceTransform(np.pad(valid[::4, ::4], 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    near = (inwards < depth).repeat(4, 0).repeat(4, 1)[: len(mask), : mask.shape[1]]
+    near = (inwards < depth).repeat(4, 1).repeat(4, 0)[: len(mask), : mask.shape[1]]
     return pieces_on(mask, near, 0.7)
 
 

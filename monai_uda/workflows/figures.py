@@ -54,7 +54,7 @@ def entropy(
     maps = []
     for name, pipeline, path in jobs:
         picture, box, (answer,), valid = _segment([pipeline], path)
-        bits = entropy_layer(answer.probabilities[box], picture.shape).opacity / 255
+        bits = entropy_layer(answer.levels(answer.classes.shape)[box]).opacity / 255
         maps.append((f"{name}\nmean {bits[valid[box][0]].mean():.3f}", bits))
     draw_entropy(output, picture, maps)
 
