@@ -19,17 +19,12 @@ from PIL import Image
 from torch.utils.flop_counter import FlopCounterMode
 
 import monai_uda
+from benchmarks.processes import seconds
 from monai_uda.data import read_image, write_mask
 from monai_uda.inferers import FastWindowInferer, PatchAverageInferer, Pipeline
 from monai_uda.shipped import find_bundle
 from monai_uda.transforms import LoadFundus
 from monai_uda.workflows import load_pipeline
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def file_to_mask(pipeline: Pipeline, paths: list[Path], folder: Path) -> dict[str, float]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.scaling import timed
+from benchmarks.processes import CLI, cost_of
 from monai_uda.data.layouts import list_images
 from monai_uda.results import Study
 
@@ -31,14 +31,14 @@ def fill(folder: Path, size: int) -> None:
 
 
 def main(photographs: Path, sizes: list[int]) -> None:
-    paths = [photographs / name for name in list_images(photographs)]
+    paths = [photographs.resolve() / name for name in list_images(photographs)]
     for size in sizes:
         with tempfile.TemporaryDirectory() as study:
             if size:
-                timed("segment", *paths[:10], "-o", study)
+                cost_of(*CLI, "segment", *paths[:10], "-o", study)
                 fill(Path(study), size)
-                print(f"{size} images, measure after a copy: {timed('measure', study)}", flush=True)
-            print(f"{size} images, adding ten: {timed('segment', *paths[10:20], '-o', study)}", flush=True)
+                print(f"{size} images, measure after a copy: {cost_of(*CLI, 'measure', study)}", flush=True)
+            print(f"{size} images, adding ten: {cost_of(*CLI, 'segment', *paths[10:20], '-o', study)}", flush=True)
 
 
 if __name__ == "__main__":
