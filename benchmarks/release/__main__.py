@@ -1,12 +1,13 @@
 """This checkout against another, in turn: `python -m benchmarks.release DATA EXTRA CHECKOUT [--only WORDS]`.
 
-For release 0.1.0, make CHECKOUT with `git worktree add CHECKOUT be0537b`. Each figure is the best of its rounds.
+For release 0.1.0, make CHECKOUT with `git worktree add CHECKOUT be0537b`. Each figure is the median of its rounds.
 """
 
 import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Annotated
 
 import typer
@@ -46,7 +47,7 @@ def main(
     extra: Path,
     checkout: Path,
     only: str = typer.Option("", help="Run the jobs that have this in their names."),
-    rounds: int = 2,
+    rounds: int = 3,
     output: Annotated[
         Path | None, typer.Option(help="A folder for release.json, which `benchmarks.tables` reads.")
     ] = None,
@@ -58,7 +59,8 @@ def main(
                 continue
             runs = [[job(each, pictures) for each in (checkout.resolve(), HERE)] for _ in range(rounds)]
             results[name] = {
-                figure: [round(min(run[side][figure] for run in runs), 3) for side in (0, 1)] for figure in runs[0][0]
+                figure: [round(median(run[side][figure] for run in runs), 3) for side in (0, 1)]
+                for figure in runs[0][0]
             }
             ratios = (f"{figure} {a:g} / {b:g} = {a / b:.2f}" for figure, (a, b) in results[name].items())
             print(name, *ratios, sep="; ", flush=True)

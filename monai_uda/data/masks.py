@@ -52,8 +52,16 @@ class MaskFormat:
         return np.ndim(self.values) == 2
 
     def split(self, classes: np.ndarray) -> dict[str, np.ndarray]:
-        """Each region of a class map, as a boolean mask."""
-        return {name: (classes & 1 << k) > 0 if self.overlap else classes > k for k, name in enumerate(self.regions)}
+        """Each region of an (H, W) class map, as a boolean mask. A lone region's shares the map's memory."""
+        classes = classes.astype(np.uint8, copy=False)
+        if len(self.values) == 2:
+            return dict.fromkeys(self.regions, classes.view(bool))
+        left, top, width, height = cv2.boundingRect(classes)
+        box = np.s_[top : top + height, left : left + width]  # the zeros around it are never touched, and cost nothing
+        masks = {name: np.zeros(classes.shape, bool) for name in self.regions}
+        for k, mask in enumerate(masks.values()):
+            mask[box] = (classes[box] & 1 << k) > 0 if self.overlap else classes[box] > k
+        return masks
 
     def as_label(self, classes: np.ndarray) -> np.ndarray:
         """A class map's regions as the label readers give them, (regions, H, W)."""
@@ -65,11 +73,9 @@ class MaskFormat:
 
     def encode(self, classes: np.ndarray) -> np.ndarray:
         """The pixels that are saved: (H, W) grey, or (H, W, 3)."""
-        tables = np.zeros((3 if self.coloured else 1, 256), np.uint8)
-        tables[:, : len(self.values)] = np.transpose(self.values)
-        return (
-            cv2.merge([cv2.LUT(classes, table) for table in tables]) if self.coloured else cv2.LUT(classes, tables[0])
-        )
+        table = np.zeros((256, 1, 3 if self.coloured else 1), np.uint8)
+        table[: len(self.values)] = np.reshape(self.values, (len(self.values), 1, -1))
+        return cv2.applyColorMap(classes, table) if self.coloured else cv2.LUT(classes, table)
 
     def encode_volume(self, classes: np.ndarray) -> np.ndarray:
         """For NIfTI, whose viewers take a label map and no colours."""

@@ -16,7 +16,6 @@ from monai_uda.engines.hardware import rank_and_world_size
 from monai_uda.engines.workers import Workers
 from monai_uda.errors import InputError, naming_file
 from monai_uda.inferers import Eye, Pipeline, check_distinct, read_eye
-from monai_uda.networks.precision import gains_from_int8
 from monai_uda.transforms import LoadFundus
 
 Result = TypeVar("Result")
@@ -76,8 +75,6 @@ class Segmenter(Engine):
             rank, world_size = rank_and_world_size()
             if share := self.pending[rank::world_size]:
                 workers = Workers(len(share), on_gpu=any(pipeline.device.type != "cpu" for pipeline in self.pipelines))
-                if workers.forked:
-                    gains_from_int8()  # which imports ONNX, once for them all
                 with closing(workers.map(partial(self._work, workers.alone), share)) as results:
                     super().run(results, max_epochs=1, epoch_length=len(share))
             self.fire_event(SegmenterEvents.SUMMING_UP)

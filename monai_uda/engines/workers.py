@@ -1,5 +1,6 @@
 """Giving each core a picture of its own."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -28,6 +29,8 @@ _MEMORY_EACH = 1.25 * 2**30
 """Enough for an ultra-widefield image, or to decode the largest."""
 _MOST_THREADS = 4
 """More would only wait for Python's lock."""
+_KEEP_MEMORY = {-1: 2**28, -3: 2**25}
+"""The C library's `M_TRIM_THRESHOLD` and `M_MMAP_THRESHOLD`, in bytes."""
 
 _work: Callable[[Any], Any]
 """In a forked process, what it does. It is inherited, as the models need not and cannot be pickled."""
@@ -94,6 +97,9 @@ def _start(work: Callable) -> None:
     global _work
     _work = work
     gc.freeze()  # or the collector would copy every page that is shared with the parent
+    # Giving memory back to the system after each step, only to ask for it again, took a fourteenth of the time.
+    for option, value in _KEEP_MEMORY.items():
+        ctypes.CDLL(None).mallopt(option, value)
     torch.set_num_threads(1)
     threadpool_limits(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops, and lets each picture end whole

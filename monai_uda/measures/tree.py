@@ -45,7 +45,8 @@ class Tree:
         left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
         margin, zoom = math.ceil(_MARGIN * self.step), 1 / self.step
         self.corner = np.array([left, top]) - margin
-        cropped = np.pad(mask[top : top + height, left : left + width], margin).view(np.uint8) * 255
+        cropped = np.pad(mask[top : top + height, left : left + width], margin).view(np.uint8)
+        cropped *= 255
         interpolation = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
         coverage = cv2.resize(cropped, None, fx=zoom, fy=zoom, interpolation=interpolation).astype(np.float32)
         coverage /= 255

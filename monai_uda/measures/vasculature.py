@@ -36,12 +36,15 @@ def measure_vasculature(
     cells: Cells = {"projection": ruler.projection.source if ruler.projection else no_projection}
     cells |= {f"{name}_coverage": r if isinstance(r, Why) else r.coverage for name, r in regions.items() if name}
     green = np.zeros_like(valid) if green is None else green
-    trees = {
-        kind: Tree(m & valid.view(bool), span, green, ruler) for kind, m in masks.items() if not isinstance(m, Why)
-    }
-    no_widths = _why_no_widths(next(iter(trees.values())), span, ruler) if trees and needs_focus else None
+    fullest, no_widths = next((kind for kind, mask in masks.items() if not isinstance(mask, Why)), None), None
     for kind, mask in masks.items():
-        vessels = mask if isinstance(mask, Why) else _Vessels(trees[kind], no_widths)
+        vessels: _Vessels | Why
+        if isinstance(mask, Why):
+            vessels = mask
+        else:
+            vessels = _Vessels(Tree(mask & valid.view(bool), span, green, ruler), no_widths)
+            if kind == fullest and needs_focus:
+                vessels.no_widths = no_widths = _why_no_widths(vessels.tree, span, ruler)
         for zone, region in regions.items():
             names = vessel_columns(kind, zone)
             if isinstance(region, Why) or isinstance(vessels, Why):
@@ -58,6 +61,7 @@ def measure_vasculature(
             width, used = (trunk, []) if isinstance(trunk, Why) else trunk
             cells |= {f"{_EQUIVALENTS[kind]}_{unit}": cell for unit, cell in ruler.at_disc(width).items()}
             trunks += used
+        del vessels  # before the next is traced: each may take hundreds of megabytes
     if "crae_px" in cells and "crve_px" in cells:
         pair = cells["crae_px"], cells["crve_px"]
         cells["avr"] = next((cell for cell in pair if isinstance(cell, Why)), None) or pair[0] / pair[1]

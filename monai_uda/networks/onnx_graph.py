@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
+from monai_uda.networks import onnx_messages
 from monai_uda.networks.domain_norm import DomainNorm
 from monai_uda.networks.folding import scale_and_shift
 from monai_uda.networks.unet import UNet
@@ -60,15 +60,11 @@ class FloatGraph:
     def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         """A node, by the name of its output. An input that is not a name becomes a constant."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        self.nodes.append(helper.make_node(operator, names, [output := f"node{len(self.nodes)}"], **attributes))
+        self.nodes.append(onnx_messages.node(operator, names, output := f"node{len(self.nodes)}", **attributes))
         return output
 
     def ending_in(self, output: str) -> bytes:
-        image = helper.make_tensor_value_info("image", TensorProto.FLOAT, ["batch", "channels", "height", "width"])
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self.nodes, "unet", [image], outputs, self.constants)
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString()
+        return onnx_messages.model(self.nodes, self.constants, output)
 
     def stack(self, channels: int, side: int) -> Features:
         in_torch_order = np.arange(channels * side**2).reshape(-1, channels).T.ravel()
@@ -95,7 +91,7 @@ class FloatGraph:
         return self.add("Conv", x.name, weights, bias, pads=[1] * 4)
 
     def _constant(self, value: Any) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name := f"constant{len(self.constants)}"))
+        self.constants.append(onnx_messages.constant(name := f"constant{len(self.constants)}", np.asarray(value)))
         return name
 
 

@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from monai_uda.networks.onnx_graph import Features, Int8Graph
 from monai_uda.networks.runtime import Runner, accelerate, in_onnx_runtime, runs_in_onnx
 
 _ANYWHERE, _WHERE_MARKED = 0.003, 0.04
@@ -34,8 +35,6 @@ def in_low_precision(network: Any, exact: Runner, image: Tensor, patch: Sequence
 @cache
 def gains_from_int8() -> bool:
     """Whether this CPU multiplies bytes exactly. One without VNNI clips their sums, and would gain little."""
-    from monai_uda.networks.onnx_graph import Features, Int8Graph
-
     graph, ones = Int8Graph(1), np.ones((16, 16, 3, 3), np.float32)
     brightest = Features(graph.add("QuantizeLinear", "image", np.float32(1 / 255), np.uint8(0)), np.array([1 / 255]))
     total = graph.convolve(brightest, ones, np.zeros(1), np.ones(16), zero=0).name

@@ -1,8 +1,11 @@
 """The quickest way to run a network on its device. Nothing is stored, so nothing can go stale."""
 
 import math
+import os
+import sys
 import threading
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,12 +15,15 @@ import torch
 from torch import Tensor, nn
 
 from monai_uda.networks.folding import fold_normalisation
+from monai_uda.networks.onnx_graph import FloatGraph, Int8Graph, has_onnx_graph
 
 Runner = Callable[[Tensor], Tensor]
 
 _MADE: WeakKeyDictionary[nn.Module, tuple[list[Tensor], dict[Any, Runner]]] = WeakKeyDictionary()
 """For each network, a copy of its weights and the runners that were made from them."""
 _MAKING = threading.Lock()
+if sys.platform == "linux":  # a process that was forked while another thread held it would wait for ever
+    os.register_at_fork(before=_MAKING.acquire, after_in_parent=_MAKING.release, after_in_child=_MAKING.release)
 
 
 def accelerate(network: nn.Module, int8_within: float | None = None) -> Runner:
@@ -39,8 +45,6 @@ def accelerate(network: nn.Module, int8_within: float | None = None) -> Runner:
 
 
 def runs_in_onnx(network: Any) -> bool:
-    from monai_uda.networks.onnx_graph import has_onnx_graph  # ONNX is slow to import, and a rerun needs none
-
     return has_onnx_graph(network) and network.head.weight.device.type == "cpu"
 
 
@@ -49,8 +53,6 @@ def _is_same(new: Tensor, old: Tensor) -> bool:
 
 
 def _runner(network: nn.Module, int8_within: float | None) -> Runner:
-    from monai_uda.networks.onnx_graph import FloatGraph, Int8Graph
-
     if runs_in_onnx(network):
         return in_onnx_runtime(
             (Int8Graph(int8_within) if int8_within else FloatGraph()).of(network), torch.get_num_threads()
@@ -60,10 +62,21 @@ def _runner(network: nn.Module, int8_within: float | None) -> Runner:
 
 
 def in_onnx_runtime(graph: bytes, threads: int) -> Runner:
-    onnxruntime.disable_telemetry_events()
+    _set_up_onnx_runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # it keeps a plan for every window shape that it has seen
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # reading and writing need the cores too
+    options.add_session_config_entry("session.use_env_allocators", "1")
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     return lambda images: torch.from_numpy(session.run(None, {"image": np.ascontiguousarray(images)})[0])
+
+
+@cache
+def _set_up_onnx_runtime() -> None:
+    """Our sessions share one pool of memory. Each would otherwise keep the most that it has ever needed."""
+    onnxruntime.disable_telemetry_events()
+    arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    onnxruntime.create_and_register_allocator(
+        onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT), None
+    )

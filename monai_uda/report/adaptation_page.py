@@ -73,7 +73,7 @@ def _pictures(photograph: np.ndarray, eyes: Sequence[Eye]) -> dict[str, str]:
         picture = thumbnail(picture.transpose(2, 0, 1), _SIDE // 2)
     pictures = {}
     for moment, answer in zip(("before", "after"), answers, strict=True):
-        layers = mask_layers(answer.classes[None][box], answer.mask_format, picture.shape)
+        layers = mask_layers(answer.mask_format.split(answer.classes[None][box][0]), answer.mask_format, picture.shape)
         pictures[f"Mask {moment}"] = overlay(picture, layers.values())
     for moment, answer in zip(("before", "after"), answers, strict=True):
         entropy = entropy_layer(shrink(plane, picture.shape) for plane in answer.levels(answer.classes.shape)[box])

@@ -1,7 +1,7 @@
 """Pictures of a result. They show the retina alone, and none of what was burned in around it."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
@@ -37,15 +37,11 @@ def retina_picture(photograph: np.ndarray, valid: np.ndarray, side: int) -> np.n
     return cv2.bitwise_and(picture, picture, mask=inside)
 
 
-def mask_layers(classes: np.ndarray, mask_format: MaskFormat, shape: tuple[int, ...]) -> dict[str, Layer]:
-    """A layer for each region of a (1, H, W) class map, at the size of a picture."""
-    layers = {}
-    for region, mask in mask_format.split(classes[0]).items():
-        opacity = shrink(mask.view(np.uint8) * 255, shape)
-        layers[region] = Layer(
-            _outline(opacity) if mask_format.outlined else opacity, tuple(mask_format.regions[region])
-        )
-    return layers
+def mask_layers(masks: Mapping[str, np.ndarray], mask_format: MaskFormat, shape: tuple[int, ...]) -> dict[str, Layer]:
+    """A layer for each of a format's regions, from boolean (H, W) masks, at the size of a picture."""
+    draw = _outline if mask_format.outlined else _filled
+    regions = mask_format.regions.items()
+    return {region: Layer(draw(masks[region].view(np.uint8), shape), tuple(colour)) for region, colour in regions}
 
 
 def landmark_layer(measured: Measured, shape: tuple[int, ...], zoom: float) -> Layer:
@@ -94,6 +90,10 @@ def write_layer(layer: Layer, path: Path) -> None:
     write_png(layer.opacity >> 4, path, {b"PLTE": bytes(layer.colour) * 16, b"tRNS": bytes(range(0, 256, 17))})
 
 
-def _outline(opacity: np.ndarray) -> np.ndarray:
-    contours = cv2.findContours((opacity > 127).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return cv2.drawContours(np.zeros_like(opacity), contours, -1, (255,), 1 + max(opacity.shape) // 900, cv2.LINE_AA)
+def _filled(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return shrink(255 * mask, shape)
+
+
+def _outline(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    contours = cv2.findContours(cv2.resize(mask, shape[1::-1]), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return cv2.drawContours(np.zeros(shape[:2], np.uint8), contours, -1, (255,), 1 + max(shape) // 900, cv2.LINE_AA)

@@ -11,7 +11,7 @@ from monai_uda.data import MaskFormat, is_edited, write_atomically, write_mask
 from monai_uda.data.file_kinds import is_nifti
 from monai_uda.data.masks import VALID_REGION
 from monai_uda.data.png import write_png
-from monai_uda.measures import Measured
+from monai_uda.inferers import Eye
 from monai_uda.report import (
     entropy_layer,
     landmark_layer,
@@ -66,8 +66,8 @@ class ImageFiles(StoredFiles):
         super().__init__(output, stem, folders)
         self.files: list[str] = []
         self.columns: dict[str, str] = {}
-        self.fresh: dict[str, np.ndarray] = {}
-        """The classes of each format whose files were all just written, which spares reading them back."""
+        self.fresh: dict[str, Mapping[str, np.ndarray]] = {}
+        """The regions of each format whose files were all just written, which spares reading them back."""
 
     def keep(self, mask_format: MaskFormat, masks: Sequence[str], earlier: Collection[str]) -> None:
         """Note masks that are there already, with those of their probabilities that are among the `earlier` files."""
@@ -77,7 +77,7 @@ class ImageFiles(StoredFiles):
             if f"probabilities/{region}/{self.stem}.png" in earlier:
                 self._path(f"probabilities/{region}", ".png", column=f"{region}_probabilities")
 
-    def write_masks(self, masks: Masks, source: Path) -> dict[str, list[str]]:
+    def write_masks(self, masks: Masks, regions: Mapping[str, np.ndarray], source: Path) -> dict[str, list[str]]:
         """Returns each format's files. One that a person has edited is left alone."""
         written = {}
         for mask_format, classes in masks:
@@ -87,7 +87,8 @@ class ImageFiles(StoredFiles):
             unedited = [path for path in versions if not is_edited(path)]
             for path in unedited:
                 write_mask(versions[path], path, like=source)
-            self.fresh |= {mask_format.name: classes} if len(unedited) == len(versions) else {}
+            if len(unedited) == len(versions):
+                self.fresh[mask_format.name] = {name: regions[name] for name in mask_format.regions}
             written[mask_format.name] = self.files[-len(versions) :]
         return written
 
@@ -102,19 +103,18 @@ class ImageFiles(StoredFiles):
         with write_atomically(self._path("report/green", ".jpg")) as partial:
             partial.write_bytes(copy)
 
-    def write_layers(self, picture: np.ndarray, masks: Masks, measured: Measured) -> None:
-        """The overlay, and the report's layers. The last of `masks` is the valid region."""
-        *found, (_, valid) = masks
+    def write_layers(self, picture: np.ndarray, formats: Sequence[MaskFormat], eye: Eye) -> None:
+        """The overlay, and the report's layers."""
         layers: dict = {}
-        for mask_format, classes in sorted(found, key=lambda mask: _drawing_order(mask[0])):
-            layers |= mask_layers(classes[None], mask_format, picture.shape)
+        for mask_format in sorted(formats, key=_drawing_order):
+            layers |= mask_layers(eye.masks, mask_format, picture.shape)
         shown = [layer for name, layer in layers.items() if name != "vessels" or "artery" not in layers]
         write_picture(overlay(picture, shown), self._path("overlays", ".jpg", column="overlay"))
         if "disc" in layers:
-            zoom = picture.shape[1] / valid.shape[1]
+            zoom, measured = picture.shape[1] / eye.masks["disc"].shape[1], eye.measured
             layers["zones_and_fovea"] = landmark_layer(measured, picture.shape, zoom)
             layers |= {"trunks": trunk_layer(measured, picture.shape, zoom)} if "artery" in layers else {}
-        for name, layer in (layers | mask_layers(valid[None], VALID_REGION, picture.shape)).items():
+        for name, layer in (layers | mask_layers(eye.masks, VALID_REGION, picture.shape)).items():
             write_layer(layer, self._path(f"report/{name}", ".png"))
 
     def write_uncertainty(self, levels: Sequence[np.ndarray]) -> None:

@@ -52,7 +52,7 @@ class Run:
 
         valid = eye.masks["valid_region"].view(np.uint8)
         masks = [*((found.mask_format, found.classes) for found in eye.segmentations.values()), (VALID_REGION, valid)]
-        mask_files = files.write_masks(masks, sample["image"])
+        mask_files = files.write_masks(masks, eye.masks, sample["image"])
         shape = files.write_photograph(photograph, valid, eye.findings.span)
         if record.runs.keys() & {"vessels", "artery_vein"}:
             files.write_green_copy(eye.green_copy or make_green_copy(photograph, valid, eye.findings.bright_vessels))

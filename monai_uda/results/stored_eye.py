@@ -54,20 +54,23 @@ class StoredEye:
         output, row = files.output, {"status": "ok", "review": ""}
         self.was_touched(output)
         self.measured_hashes = self._hashes(output)
+        masks = {region: np.zeros(self.shape, bool) for f in formats for region in f.regions}
+        drawn, corrected = [f for f in formats if f.name in self.mask_files], []
         try:
-            drawn = [f for f in (*formats, VALID_REGION) if f.name in self.mask_files]
-            classes = [(f, files.fresh[f.name] if f.name in files.fresh else self._read(output, f)) for f in drawn]
+            for mask_format in (*drawn, VALID_REGION):
+                if mask_format.name in files.fresh:
+                    masks |= files.fresh[mask_format.name]
+                    continue
+                masks |= mask_format.split(classes := self._read(output, mask_format))
+                corrected += [mask_format.name] * (checksum(classes) != self.model_checksums.get(mask_format.name))
             picture = files.read_photograph()
         except InputError as error:
             self.measured_hashes = []
             file = Path(error.path or output).relative_to(output).as_posix()
             return row | {"status": f"{file}: {error.reason}"} | self.columns
-        corrected = [f.name for f, found in classes if checksum(found) != self.model_checksums.get(f.name)]
-        masks = {region: np.zeros(self.shape, bool) for f in formats for region in f.regions}
-        masks |= {region: mask for f, found in classes for region, mask in f.split(found).items()}
         eye = Eye(masks, self.findings, corrected=corrected, green_copy=files.read_green_copy())
         self.version = __version__
-        files.write_layers(picture, classes, eye.measured)
+        files.write_layers(picture, drawn, eye)
         row |= {"review": "; ".join(eye.review), "corrected": "; ".join(corrected)}
         return row | eye.measures | self.columns | files.columns
 

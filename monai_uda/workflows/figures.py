@@ -100,7 +100,7 @@ def _segment(
 
 def _drawn(classes: np.ndarray, mask_format: MaskFormat, picture: np.ndarray) -> np.ndarray:
     behind = picture if mask_format.outlined else picture // 4
-    return np.asarray(overlay(behind, mask_layers(classes, mask_format, picture.shape).values()))
+    return np.asarray(overlay(behind, mask_layers(mask_format.split(classes[0]), mask_format, picture.shape).values()))
 
 
 def _load(models: Sequence[Model], device: str | None) -> list[Pipeline]:
