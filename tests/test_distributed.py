@@ -1,5 +1,7 @@
 """Two CPU processes under torchrun, with a training and scoring set of one image: fewer than processes."""
 
+import json
+import os
 from pathlib import Path
 
 import pytest
@@ -22,7 +24,10 @@ def output(disc_set, tmp_path_factory):
         "--rdzv-endpoint=127.0.0.1:0",
     ]
     script = Path(__file__).with_name("two_processes.py")
-    run = python(*torchrun, "--local-addr=127.0.0.1", script, source, disc_set / "images", output, timeout=400)
+    unset = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    run = python(
+        *torchrun, "--local-addr=127.0.0.1", script, source, disc_set / "images", output, timeout=400, env=unset
+    )
     assert run.returncode == 0, run.stderr
     return output
 
@@ -46,3 +51,9 @@ def test_processes_share_a_folder_and_write_one_table(output, folder, count):
 def test_a_process_with_no_image_to_score_holds_nobody_up(output):
     (row,) = read_table(output / "scores" / "per_image.csv")
     assert float(row["f1"]) == pytest.approx(monai_uda.evaluate("vessels", output / "source")["f1"], abs=1e-4)
+
+
+def test_processes_share_the_cores_and_what_is_left_of_a_resumed_run(output):
+    shares = [json.loads((output / f"share.{rank}.json").read_text()) for rank in (0, 1)]
+    assert shares == [{"images": [f"patient{number}.png"], "threads": 3} for number in (0, 2)]
+    assert [row["status"] for row in read_table(output / "resumed" / "results.csv")] == ["ok"] * 3

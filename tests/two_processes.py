@@ -1,12 +1,13 @@
 """What each process of `test_distributed` runs."""
 
+import json
 import sys
 from pathlib import Path
 
 import torch
 
 import monai_uda
-from monai_uda.engines import Trainer, process_group
+from monai_uda.engines import Segmenter, Trainer, hardware, process_group
 from monai_uda.shipped import overlay_names
 
 source, photographs, output = map(Path, sys.argv[1:])
@@ -26,7 +27,10 @@ def record(trainer):
 
 
 Trainer._finish, Trainer._draw_step = record, remember
+hardware.usable_cores = lambda: 6
 with process_group():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # the six cores are not really there
     for method in overlay_names("methods"):
         monai_uda.train(
             "vessels", source, output / method, target=source, method=method, epochs=2, epoch_length=2, batch_size=2
@@ -34,3 +38,11 @@ with process_group():
     monai_uda.segment(photographs, output / "three", "disc-cup")
     monai_uda.segment(photographs / "patient0.png", output / "one", "disc-cup")
     monai_uda.evaluate("vessels", source, output / "scores")
+
+    # With the middle one finished, dealing all three in turn would leave both of the others to the first process.
+    monai_uda.segment(photographs / "patient1.png", output / "resumed", "disc-cup")
+    worked_on, work = [], Segmenter._work
+    Segmenter._work = lambda *arguments: worked_on.append(arguments[-1]["image"].name) or work(*arguments)
+    monai_uda.segment(photographs, output / "resumed", "disc-cup")
+    share = {"images": worked_on, "threads": threads}
+    (output / f"share.{torch.distributed.get_rank()}.json").write_text(json.dumps(share))
