@@ -17,6 +17,7 @@ import torch
 import monai_uda
 from monai_uda import InputError, Reason
 from monai_uda.grid import read_grids, read_record
+from monai_uda.workflows import load_pipeline
 from tests.fundus import dice, load, read_table, save
 from tests.stored.make import MASKS, TINY
 from tests.test_bundles import bundle_run, files
@@ -52,6 +53,7 @@ def test_a_bundle_gives_the_masks_that_it_gave_and_is_left_as_it_was(stored, nam
     assert dice(drawn(mask), drawn(stored / f"bundles/{name}-mask.png")) > 0.95
     assert (row["image_kind"], row.get("eye", "left")) == ("colour", "left")
     assert contents(stored / "bundles") == before
+    assert load_pipeline(bundle).inferer.low_precision
 
 
 def test_a_bundle_runs_from_monais_command_line_with_todays_checks(stored):

@@ -1,6 +1,7 @@
 """Several pictures at once, in processes or in threads."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -43,6 +44,16 @@ def test_processes_threads_and_one_core_write_the_same_study(cores, tmp_path):
     for picture in (tmp_path / "alone").rglob("*.png"):
         for other in ("processes", "threads"):
             assert np.array_equal(load(picture), load(tmp_path / other / picture.relative_to(tmp_path / "alone")))
+
+
+def test_workers_measure_corrections_as_one_core_does(cores, vessel_set, tmp_path):
+    before = monai_uda.segment(vessel_set / "images", tmp_path / "1", "vessels")
+    for row in before:
+        save(load(mask := tmp_path / "1" / row["vessels_mask"]) * (np.arange(700) < 400), mask)
+    shutil.copytree(tmp_path / "1", tmp_path / "2")
+    alone, shared = (cores(count) or monai_uda.measure(tmp_path / str(count)) for count in (1, 2))
+    assert shared == alone
+    assert all(new["vessel_density"] < old["vessel_density"] for new, old in zip(shared, before, strict=True))
 
 
 def test_workers_score_a_set_as_one_core_does(cores, vessel_set):

@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
+from PIL import Image
+
 from benchmarks.processes import CLI, Cost, cost_of, seconds, start_python
 
 Figures = dict[str, float]
@@ -90,13 +92,15 @@ def monai_label(checkout: Path, pictures: Sequence[Path]) -> Figures:
 
 
 def study(checkout: Path, pictures: Sequence[Path]) -> Figures:
-    """The memory of all workers together, and then the commands that find nothing to do."""
+    """The memory of all workers together, a rerun with nothing to do, and `measure` once each picture is corrected."""
     with _folder_of(pictures) as folder:
-        return {
-            "memory": _segment(checkout, folder, watch_workers=True).mebibytes,
-            "rerun": _segment(checkout, folder).seconds,
-            "measure": cost_of(*CLI, "measure", folder / "out", checkout=checkout).seconds,
-        }
+        figures = {"memory": _segment(checkout, folder, watch_workers=True).mebibytes}
+        figures["rerun"] = _segment(checkout, folder).seconds
+        for path in folder.glob("out/vessels/*.png"):
+            (mask := Image.open(path)).paste(0, (0, 0, mask.width, mask.height // 4))
+            mask.save(path, compress_level=1)
+        cost = cost_of(*CLI, "measure", folder / "out", checkout=checkout, watch_workers=False)
+    return figures | {"measure": cost.seconds}
 
 
 def adapt(checkout: Path, pictures: Sequence[Path]) -> Figures:

@@ -22,10 +22,10 @@ def read_mask(path: Path, mask_format: MaskFormat, shape: tuple[int, ...]) -> np
     """
     pixels, count = read_pixels(path), len(mask_format.values)
     check_same_size(pixels.shape[:2], shape, path)
-    if 0 < pixels.max() < _NEAR:
+    if 0 < (brightest := pixels.max()) < _NEAR:
         classes, strangers = pixels[..., 0].astype(np.uint8), pixels.max(2) >= count
     else:
-        classes, strangers = _nearest_colours(pixels // 257 if pixels.max() > 255 else pixels, mask_format)
+        classes, strangers = _nearest_colours(pixels // 257 if brightest > 255 else pixels, mask_format)
     if np.count_nonzero(strangers) > _STRAYS or classes.max() >= count:
         row, column = np.argwhere(strangers)[0]
         found = f"has the colour {tuple(pixels[row, column].tolist())} at x {column}, y {row}"
@@ -40,11 +40,21 @@ def read_mask(path: Path, mask_format: MaskFormat, shape: tuple[int, ...]) -> np
 
 
 def _nearest_colours(pixels: np.ndarray, mask_format: MaskFormat) -> tuple[np.ndarray, np.ndarray]:
-    planes = np.ascontiguousarray(pixels.transpose(2, 0, 1), np.int16)
-    distances = np.stack([np.abs(planes - np.int16(value).reshape(-1, 1, 1)).max(0) for value in mask_format.values])
-    classes, pure = distances.argmin(0).astype(np.uint8), distances <= _NEAR
-    classes_nearby = np.sum([cv2.dilate(mask.view(np.uint8), np.ones((7, 7))) for mask in pure], 0, np.uint8)
-    return classes, np.logical_and(~pure.any(0), classes_nearby < 2)
+    """Only the few pixels that are not exactly a class's colour are compared with each."""
+    pixels = pixels if pixels.dtype == np.uint8 else pixels.astype(np.int16)
+    colours = np.array([np.broadcast_to(value, 3) for value in mask_format.values], np.int16)
+    classes, strangers = np.full(pixels.shape[:2], len(colours), np.uint8), np.zeros(pixels.shape[:2], bool)
+    for number, colour in enumerate(colours.tolist()):
+        np.putmask(classes, cv2.inRange(pixels, tuple(colour), tuple(colour)) > 0, number)
+    if not (odd := np.flatnonzero(classes == len(colours))).size:
+        return classes, strangers
+    distances = np.stack([abs(pixels.reshape(-1, 3)[odd] - colour).max(1) for colour in colours])
+    nearby = np.zeros(len(odd), np.uint8)
+    for number, distance in enumerate(distances):
+        (pure := classes == number).ravel()[odd] = distance <= _NEAR
+        nearby += cv2.dilate(pure.view(np.uint8), np.ones((7, 7))).take(odd) > 0
+    classes.ravel()[odd], strangers.ravel()[odd] = distances.argmin(0), (distances.min(0) > _NEAR) & (nearby < 2)
+    return classes, strangers
 
 
 def _legend(mask_format: MaskFormat) -> str:

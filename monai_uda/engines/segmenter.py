@@ -1,7 +1,7 @@
 """The engine that takes photographs through one or more pipelines."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -19,9 +19,6 @@ from monai_uda.inferers import Eye, Pipeline, check_distinct, read_eye
 from monai_uda.transforms import LoadFundus
 
 Result = TypeVar("Result")
-
-_LARGE = 25_000_000
-"""Pixels. Larger photographs take turns, which bounds the memory."""
 
 
 @dataclass
@@ -75,19 +72,18 @@ class Segmenter(Engine):
             rank, world_size = rank_and_world_size()
             if share := self.pending[rank::world_size]:
                 workers = Workers(len(share), on_gpu=any(pipeline.device.type != "cpu" for pipeline in self.pipelines))
-                with closing(workers.map(partial(self._work, workers.alone), share)) as results:
+                with closing(workers.map(partial(self._work, workers), share)) as results:
                     super().run(results, max_epochs=1, epoch_length=len(share))
             self.fire_event(SegmenterEvents.SUMMING_UP)
         return self.summary
 
-    def _work(self, alone: AbstractContextManager, sample: Sample) -> list:
+    def _work(self, workers: Workers, sample: Sample) -> list:
         outcome = Outcome(sample)
         with ExitStack() as turn:
             try:
                 with naming_file(sample["image"]):
                     outcome.photograph = photograph = LoadFundus()(sample["image"], sample.get("frame"))
-                    if photograph[0].size > _LARGE:
-                        turn.enter_context(alone)
+                    turn.enter_context(workers.turn(photograph[0].size))
                     header = read_header(sample["image"], sample.get("columns"))
                     outcome.eye = read_eye(sample | {"image": photograph}, self.pipelines, header)
             except InputError as error:

@@ -18,7 +18,7 @@ from concurrent.futures import (
     wait,
 )
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import cv2
@@ -27,6 +27,7 @@ from threadpoolctl import threadpool_limits
 
 _MEMORY_EACH = 1.25 * 2**30
 """Enough for an ultra-widefield image, or to decode the largest."""
+_LARGE = 25_000_000
 _MOST_THREADS = 4
 """More would only wait for Python's lock."""
 _KEEP_MEMORY = {-1: 2**28, -3: 2**25}
@@ -48,10 +49,11 @@ class Workers:
         can_fork, cores = sys.platform == "linux" and is_main and not on_gpu, torch.get_num_threads()
         self.count = max(min(jobs, cores + on_gpu, _room() if can_fork else _MOST_THREADS), 1)
         self.forked = can_fork and self.count > 1
-        self.alone: AbstractContextManager = (
-            multiprocessing.get_context("fork").Lock() if self.forked else threading.Lock()
-        )
-        """For work that takes so much memory that only one worker may do it at a time."""
+        self._alone = multiprocessing.get_context("fork").Lock() if self.forked else threading.Lock()
+
+    def turn(self, pixels: int) -> AbstractContextManager:
+        """Held for the work on a picture. The largest take turns, which bounds the memory."""
+        return self._alone if pixels > _LARGE else nullcontext()
 
     def map(self, work: Callable[[Any], Any], items: Iterable) -> Generator[Any, None, None]:
         """The results as they come. Once it is closed, no worker is still at work."""

@@ -1,6 +1,10 @@
 """The tables, the page and the texts that sum a study up, from its records."""
 
+import math
+from functools import partial
+
 from monai_uda.data import write_table
+from monai_uda.engines.workers import Workers
 from monai_uda.report import PageRow, render_to, write_results_page
 from monai_uda.results.datapackage import Table, write_datapackage
 from monai_uda.results.decisions import decision_row, row_id, take_decisions, write_decisions
@@ -20,11 +24,13 @@ _FIRST_COLUMNS = (
 def summarise(study: Study) -> Rows:
     """Measure again each image whose masks have changed, and write all that is not one image's."""
     take_decisions(study)
+    touched = [record.number for record in study if record.eye and record.eye.was_touched(study.folder)]
+    workers = Workers(len(touched), on_gpu=False)
+    list(workers.map(partial(_bring_up_to_date, study, workers), touched))
     numbers, ours, theirs = [], dict.fromkeys(_FIRST_COLUMNS), dict[str, None]()
     first_name, duplicate_of, decisions = dict[str, str](), {}, []
     tally, eyes = Tally(), Eyes(study)
     for record in study:
-        _bring_up_to_date(study, record)
         numbers.append(record.number)
         ours |= dict.fromkeys(record.row)
         theirs |= dict.fromkeys(record.columns)
@@ -48,7 +54,8 @@ def summarise(study: Study) -> Rows:
     return rows
 
 
-def _bring_up_to_date(study: Study, record: Record) -> None:
+def _bring_up_to_date(study: Study, workers: Workers, number: int) -> None:
+    record = study.records.read(number)
     if not (eye := record.eye) or not eye.was_touched(study.folder):
         return
     if eye.has_changed(study.folder):
@@ -56,7 +63,8 @@ def _bring_up_to_date(study: Study, record: Record) -> None:
         if record.unfinished:
             record.row, eye.measured_hashes = {"status": NOT_FINISHED, "review": ""}, []
         else:
-            record.row = eye.measure(files, study.formats_of(record))
+            with workers.turn(math.prod(eye.shape)):
+                record.row = eye.measure(files, study.formats_of(record))
         record.files = list(dict.fromkeys(record.files + files.files))
     study.records.write(record)
 
