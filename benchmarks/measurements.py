@@ -24,6 +24,7 @@ from monai_uda.data.png import write_png
 from monai_uda.results import Study
 
 SIDE = 2000
+TRIMS = 6
 KINDS = ("vessel", "artery", "vein")
 COLUMNS = [
     *(
@@ -107,9 +108,21 @@ def under_changes(samples: list[Sample], output: Path) -> dict[str, dict]:
 
 
 def on_repeats(folder: Path, output: Path) -> dict[str, dict]:
+    """Means over several trims, since one pixel moves an ICC of ten eyes by up to 0.2."""
+    trims = [_on_trimmed_repeats(folder, trim, output / str(trim)) for trim in range(TRIMS)]
+    return {
+        column: {name: float(np.mean([each[column][name] for each in trims])) for name in figures}
+        | {"icc_deviation": float(np.std([each[column]["icc"] for each in trims], ddof=1))}
+        for column, figures in trims[0].items()
+    }
+
+
+def _on_trimmed_repeats(folder: Path, trim: int, output: Path) -> dict[str, dict]:
     """RIDB's files are called IM00000<shot>_<person>."""
+    for path in folder.iterdir():
+        write_png(read_image(path)[trim:, trim:], output / "photographs" / f"{path.stem}.png")
     people = defaultdict(list)
-    for row in monai_uda.segment(folder, output):
+    for row in monai_uda.segment(output / "photographs", output / "results"):
         people[Path(row["image"]).stem.partition("_")[2]].append(row)
     columns = [*DISC_COLUMNS, *COLUMNS, "crae_px", "crve_px", "vessel_calibre_px"]
     return {name: repeatability([row[name] for row in rows] for rows in people.values()) for name in columns}

@@ -1,7 +1,6 @@
-"""Speed and memory, from one run: `python -m benchmarks.speed DATA`. Compare the ratios, not the seconds."""
+"""Our vessel pipeline against MONAI's inferer and the paper's protocol: `python -m benchmarks.speed DATA`."""
 
 import math
-import resource
 import tempfile
 import time
 from collections import defaultdict
@@ -10,18 +9,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import cv2
 import torch
 import typer
 from monai.inferers import SlidingWindowInferer
 from monai.networks.nets import BasicUNet
 from PIL import Image
-from torch.utils.flop_counter import FlopCounterMode
 
-import monai_uda
 from benchmarks.processes import seconds
-from monai_uda.data import read_image, write_mask
-from monai_uda.inferers import FastWindowInferer, PatchAverageInferer, Pipeline
+from monai_uda.data import write_mask
+from monai_uda.inferers import PatchAverageInferer, Pipeline
 from monai_uda.shipped import find_bundle
 from monai_uda.transforms import LoadFundus
 from monai_uda.workflows import load_pipeline
@@ -56,37 +52,12 @@ def papers_protocol(network: torch.nn.Module, paths: list[Path], whole: bool) ->
     return spent * patches[0] / patches[1] / len(paths)
 
 
-def share_of_peak(pipeline: Pipeline, path: Path) -> tuple[float, float]:
-    """The network's rate in GFLOP/s on the windows that it really runs, and the machine's on large matrices."""
-    data = pipeline.prepare({"image": path})
-    assert isinstance(pipeline.inferer, FastWindowInferer)
-    with FlopCounterMode(display=False) as counter:
-        replace(pipeline, inferer=FastWindowInferer(pipeline.inferer.window, accelerated=False, skip_zeros=True)).infer(
-            data
-        )
-    matrix = torch.randn(2048, 2048)
-    best = min(seconds(lambda: matrix @ matrix) for _ in range(5))
-    return counter.get_total_flops() / seconds(lambda: pipeline.infer(data)) / 1e9, 2 * 2048**3 / best / 1e9
-
-
-def per_image(paths: list[Path], folder: Path, model: str | None) -> float:
-    """The whole of `segment`, with its pictures and report, less the time of a run on one image."""
-    runs = [
-        seconds(partial(monai_uda.segment, part, tempfile.mkdtemp(dir=folder), model)) for part in (paths[:1], paths)
-    ]
-    return (runs[1] - runs[0]) / (len(paths) - 1)
-
-
 def main(
     data: Path, whole: bool = typer.Option(False, help="Run the paper's protocol in full: about an hour.")
 ) -> None:
     paths = sorted((data / "UWF").glob("uwafa_*"))
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        Image.fromarray(cv2.resize(read_image(paths[0]), (4000, 4000))).save(folder / "large.jpg", quality=92)
-        monai_uda.segment(folder / "large.jpg", folder / "large", ["vessels", "disc-cup"])
-        print(f"Peak memory at 4000 x 4000, two models: {resource.getrusage(0).ru_maxrss / 2**20:.2f} GiB")
-
         ours = load_pipeline(find_bundle("vessels"), "cpu")
         ours({"image": paths[0]})
         stages = file_to_mask(ours, paths, folder)
@@ -104,13 +75,6 @@ def main(
             "The paper's protocol on BasicUNet, network alone": papers_protocol(reference, paths, whole),
         }.items():
             print(f"{name:<52}{spent:8.2f} s {spent / sum(stages.values()):7.1f}x")
-        reached, peak = share_of_peak(ours, paths[0])
-        print(f"The network runs at {reached:.0f} GFLOP/s, {reached / peak:.0%} of the matrix-multiply rate")
-
-        ordinary = sorted((data / "REFUGE" / "native" / "images").glob("[gn]*"))
-        print(f"segment, UWF, vessels: {per_image(paths, folder, 'vessels'):.2f} s an image")
-        print(f"segment, 2124 x 2056, disc and cup: {per_image(ordinary, folder, 'disc-cup'):.2f} s an image")
-        print(f"segment, 2124 x 2056, every model: {per_image(ordinary, folder, None):.2f} s an image")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Rewrites the docs' tables, and the results' own pages, from the committed records: `python -m benchmarks.tables`.
 
 A table stands between `<!-- table GRID [METRIC] -->` and `<!-- end -->`. The grids `measurements`, `findings`,
-`recipes`, `settings`, `cups` and `adaptation` are the files of the benchmarks of those names, and may name one of
-their tables.
+`recipes`, `settings`, `cups`, `release` and `adaptation` are the files of the benchmarks of those names, and may name
+one of their tables.
 """
 
 import json
@@ -40,7 +40,8 @@ def measurement_table(name: str) -> str:
         for column in (*HEADLINES, "crae_px", "crve_px", "vessel_calibre_px"):
             own, halved = results[name][column], results["changes"]["Half size"].get(column)
             change = f"{halved['change']:.1%}" if halved else ""
-            lines.append([f"`{column}`", f"{own['icc']:.2f}", own["images"], f"{own['variation']:.1%}", change])
+            icc = f"{own['icc']:.2f} ± {own['icc_deviation']:.2f}"
+            lines.append([f"`{column}`", icc, round(own["images"]), f"{own['variation']:.1%}", change])
     else:
         sets = {"Canon": results["disc"]} | results["agreement"]
         lines = [["", *sets]]
@@ -95,6 +96,26 @@ def settings_table(model: str) -> str:
     return join_table(lines)
 
 
+def release_table(name: str) -> str:
+    results = json.loads((RESULTS.parent / "release.json").read_bytes())
+    rows = {title: figures for title, figures in results.items() if ("first" in figures) == (name == "pictures")}
+    if name != "pictures":
+        cells = ([f"{title}, {key}", _ratio(key, pair)] for title, row in rows.items() for key, pair in row.items())
+        return join_table([["", "Measured"], *cells])
+    headings = {"first": "The first picture", "further": "Each further one", "memory": "Peak memory for one"}
+    lines = [[title, *(_ratio(key, row.get(key)) for key in headings)] for title, row in rows.items()]
+    return join_table([["", *headings.values()], *lines])
+
+
+def _ratio(figure: str, pair: list[float] | None) -> str:
+    if not pair:
+        return ""
+    theirs, ours = pair
+    if figure == "memory":
+        return f"{ours / 1024:.2f} GiB, against {theirs / 1024:.2f}"
+    return f"**{theirs / ours:.1f}×**, {ours:.{2 if ours < 3 else 1}f} s"
+
+
 def _agreement(scores: dict | None) -> str:
     if not scores:
         return ""
@@ -111,6 +132,8 @@ def refreshed(page: str) -> str:
             content = recipes_table()
         elif marked[2] == "adaptation":
             content = adaptation_table(RESULTS.parent / "adaptation.jsonl", marked[3])
+        elif marked[2] == "release":
+            content = release_table(marked[3])
         elif marked[2] == "cups":
             content = cups_table()
         elif marked[2] == "settings":

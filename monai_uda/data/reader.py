@@ -52,7 +52,9 @@ def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
     """Scaled by the bits that are really used, so that 12 bits stored in 16 do not come out black."""
     if pixels.dtype == np.uint8:
         return pixels
-    pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0).clip(0)
+    if pixels.dtype != np.uint16:
+        pixels = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0)
+        np.maximum(pixels, 0, out=pixels)
     brightest = float(pixels.max())
     white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if brightest < 2**bits), brightest)
     return cv2.convertScaleAbs(pixels, alpha=255 / white)

@@ -11,6 +11,7 @@ from monai.inferers import Inferer
 from monai_uda.data import MaskFormat
 from monai_uda.data.green_copy import make_green_copy
 from monai_uda.data.header import Header
+from monai_uda.data.masks import VALID_REGION
 from monai_uda.errors import InputError, NotApplicable, unwrapped
 from monai_uda.inferers.eye import Eye, Segmentation
 from monai_uda.measures import with_findings
@@ -92,7 +93,7 @@ def _as_eye(
     shared: dict,
     photograph: np.ndarray | None = None,
 ) -> Eye:
-    valid, masks = np.asarray(shared["valid_region"][0]) > 0, dict[str, np.ndarray]()
+    (valid,), masks = VALID_REGION.split(np.asarray(shared["valid_region"][0])).values(), dict[str, np.ndarray]()
     for mask_format in (pipeline.mask_format for pipeline in pipelines):
         answer = segmentations.get(mask_format.name)
         masks |= mask_format.split(answer.classes if answer else np.zeros(valid.shape, np.uint8))
