@@ -4,7 +4,6 @@ from itertools import combinations
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from monai_uda.measures.blobs import points_of
 from monai_uda.measures.centrelines import Centrelines, trace
@@ -30,11 +29,9 @@ def decide_trees(artery: np.ndarray, vein: np.ndarray) -> np.ndarray:
     if not lines.segments:
         return lean
     columns, rows = points_of(vessel > 0.15).T
-    owners = np.repeat(np.arange(len(lines.segments)), [len(segment) for segment in lines.segments])
-    distance, nearest = KDTree(points := np.concatenate(lines.segments)).query(np.column_stack([columns, rows]))
-    owner, own = owners[nearest], lean[rows, columns]
-    x, y = np.clip(np.rint(points[nearest]), 0, np.array(lean.shape[::-1]) - 1).astype(int).T
-    has_a_vote = distance <= np.minimum(lines.radius[y, x], 8)  # a junction's pixels may be the other vessel's
+    distance, owner, radius = _nearest_stretches(lines, rows, columns)
+    own = lean[rows, columns]
+    has_a_vote = distance <= np.minimum(radius, 8)  # a junction's pixels may be the other vessel's
     votes = _propagate(np.bincount(owner, own * has_a_vote, len(lines.segments)), _links(lines))[owner]
     dissent = np.zeros(lean.shape, np.uint8)
     dissent[rows, columns] = own * np.sign(votes) < -0.2
@@ -43,6 +40,21 @@ def decide_trees(artery: np.ndarray, vein: np.ndarray) -> np.ndarray:
     stands = (np.bincount(patch, np.abs(own) > _SURE) > _LONG)[patch] & (patch > 0)
     lean[rows, columns] = np.where(stands | (distance > 20), own, np.sign(votes) * vessel[rows, columns])
     return lean
+
+
+def _nearest_stretches(lines: Centrelines, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each pixel: how far the nearest centreline is, the index of its stretch, and the vessel's radius there."""
+    points, shape = np.concatenate(lines.segments), lines.radius.shape
+    x, y = np.clip(np.rint(points), 0, np.array(shape[::-1]) - 1).astype(int).T
+    elsewhere = np.ones(shape, np.uint8)
+    elsewhere[y, x] = 0
+    labels = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
+    point_of = np.zeros(len(points) + 1, int)
+    point_of[labels[y, x]] = np.arange(len(points))
+    nearest = point_of[labels[rows, columns]]
+    owners = np.repeat(np.arange(len(lines.segments)), [*map(len, lines.segments)])
+    distance = np.hypot(points[nearest, 0] - columns, points[nearest, 1] - rows)
+    return distance, owners[nearest], lines.radius[y, x][nearest]
 
 
 def _links(lines: Centrelines) -> list[tuple[int, int, float]]:
