@@ -46,7 +46,7 @@ class FastWindowInferer(Inferer):
             instance or group normalisation needs the size that it was trained on.
         mirrors: average the logits of this many mirror images: 1, 2 or 4.
         mirror_pixels: use fewer mirrors where they would come to more pixels than this.
-        accelerated: run a `UNet` as `accelerate` does, and not as it is.
+        accelerated: run a `UNet` with its normalisation folded in, and on a CPU in ONNX Runtime.
         skip_zeros: spare a `UNet` the parts that are exactly 0, as our preprocessing leaves all but the retina. They
             get the logit `BACKGROUND`.
         low_precision: use int8 or 16-bit floats where the hardware gains from them, and a trial on a patch of the
