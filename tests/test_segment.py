@@ -8,7 +8,7 @@ from PIL import Image
 
 import monai_uda
 from monai_uda import InputError
-from monai_uda.inferers import Pipeline
+from monai_uda.handlers import ResultsWriter
 from monai_uda.shipped import find_bundle
 from tests.fundus import dice, load, read_table, retina, save
 
@@ -103,8 +103,13 @@ def test_every_bad_file_gets_its_reason_and_the_batch_goes_on(photograph, tmp_pa
 @pytest.fixture
 def work(monkeypatch):
     """The names of the images that are really segmented."""
-    names, prepare = [], Pipeline.prepare
-    monkeypatch.setattr(Pipeline, "prepare", lambda self, sample: names.append(sample["name"]) or prepare(self, sample))
+    names, write = [], ResultsWriter.attach
+
+    def attach(self, engine):
+        write(self, engine)
+        engine.add_step(lambda outcome: outcome.sample["name"], names.append)
+
+    monkeypatch.setattr(ResultsWriter, "attach", attach)
     return names
 
 
