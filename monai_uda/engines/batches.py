@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from monai_uda.data import PatchDataset
+from monai_uda.engines.hardware import local_world_size
 
 Drawn = tuple[int, dict[str, Tensor], dict[str, Tensor]]
 """A seed for the rest of the step, the source's batch and the target's."""
@@ -36,7 +37,7 @@ class Batches(Dataset):
     def draw(self, numbers: range, device: torch.device, workers: int | None = None) -> Iterator[Drawn]:
         """By default there are `workers` only for a GPU, and only on Linux: they inherit the images by forking."""
         if workers is None:
-            spare = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1
+            spare = (os.cpu_count() or 1) // local_world_size() - 1
             workers = min(spare, 8) if device.type == "cuda" and sys.platform == "linux" else 0
         if workers < 1:
             return map(self.__getitem__, numbers)

@@ -43,6 +43,11 @@ def repeatable(device: torch.device) -> Iterator[None]:
         torch.use_deterministic_algorithms(False)
 
 
+def local_world_size() -> int:
+    """How many of a `torchrun`'s processes share this machine."""
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
 def usable_cores() -> int:
     """A cluster's scheduler may give a job only some of a machine's."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -56,10 +61,9 @@ def process_group() -> Iterator[None]:
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(choose_device())
-    local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    a_gpu_each = torch.cuda.device_count() >= local_size  # NCCL cannot share one
+    a_gpu_each = torch.cuda.device_count() >= local_world_size()  # NCCL cannot share one
     if os.environ.get("OMP_NUM_THREADS") == "1":  # as torchrun sets it, however many cores there are
-        torch.set_num_threads(max(usable_cores() // local_size, 1))
+        torch.set_num_threads(max(usable_cores() // local_world_size(), 1))
     dist.init_process_group(
         "cpu:gloo,cuda:nccl" if a_gpu_each and dist.is_nccl_available() else "gloo", timeout=_PATIENCE
     )

@@ -25,6 +25,8 @@ import cv2
 import torch
 from threadpoolctl import threadpool_limits
 
+from monai_uda.engines.hardware import local_world_size
+
 _MEMORY_EACH = 1.25 * 2**30
 """Enough for an ultra-widefield image, or to decode the largest."""
 _LARGE = 25_000_000
@@ -71,7 +73,7 @@ class Workers:
 
 def _room() -> int:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return int(memory / _MEMORY_EACH / int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    return int(memory / _MEMORY_EACH / local_world_size())
 
 
 def _as_they_come(pool: Executor, work: Callable, items: Iterable, at_once: int) -> Iterator:

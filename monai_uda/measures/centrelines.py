@@ -35,6 +35,10 @@ class Centrelines:
     radius: np.ndarray
     """Each pixel's distance to the background."""
 
+    def nearest_pixels(self, points: np.ndarray) -> np.ndarray:
+        """The x and the y of the pixel that each point lies on, or is nearest to, as (2, n)."""
+        return np.clip(np.rint(points), 0, np.array(self.radius.shape[::-1]) - 1).astype(int).T
+
     @property
     def branch_points(self) -> np.ndarray:
         """Junctions of three segments. Four or more are vessels that cross."""

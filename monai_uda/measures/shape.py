@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import trim_mean
 
 from monai_uda.measures.blanks import Blank
 from monai_uda.measures.centrelines import smooth, split_like
@@ -54,5 +55,5 @@ def _joined(paths: Sequence[np.ndarray], margin: int) -> tuple[np.ndarray, np.nd
 
 def interquartile_mean(values: np.ndarray) -> float | Blank:
     """Of those that are known. A wrong turn at one junction would move a plain mean more than eyes differ."""
-    known = np.sort(values[np.isfinite(values)])
-    return float(known[len(known) // 4 : -(len(known) // 4)].mean()) if len(known) >= _FEWEST else Blank.TOO_FEW_VESSELS
+    known = values[np.isfinite(values)]
+    return float(trim_mean(known, 0.25)) if len(known) >= _FEWEST else Blank.TOO_FEW_VESSELS

@@ -95,7 +95,7 @@ def _centre(lines: Centrelines, coverage: np.ndarray) -> tuple[list[np.ndarray],
     if not lines.segments:
         return [], np.zeros(0)
     points = np.concatenate(lines.segments)
-    x, y = np.clip(np.rint(points), 0, np.array(coverage.shape[::-1]) - 1).astype(int).T
+    x, y = lines.nearest_pixels(points)
     reach = np.minimum(lines.radius[y, x], 60) + 1.5
     covered = sample_across(coverage, lines.segments, reach, _ACROSS)
     total = covered.sum(1) + 1e-3

@@ -24,11 +24,12 @@ def in_low_precision(network: Any, exact: Runner, image: Tensor, patch: Sequence
     if image.ndim != 4 or any(length < 2 * side for length, side in zip(image.shape[2:], patch, strict=True)):
         return exact
     lowest, highest = image.aminmax()
-    if not 0 < (largest := float(max(-lowest, highest))) < np.inf or not (
-        low := _lowered(network, exact, image, largest)
-    ):
+    largest = float(max(-lowest, highest))
+    low = _lowered(network, exact, image, largest) if 0 < largest < np.inf else None
+    if low is None:
         return exact
-    first, second = (run(_busy_patch(image, patch)).sigmoid() for run in (exact, low))
+    trial = _busy_patch(image, patch)
+    first, second = exact(trial).sigmoid(), low(trial).sigmoid()
     return low if (first - second).abs().mean() <= _ANYWHERE + _WHERE_MARKED * first.mean() else exact
 
 

@@ -49,8 +49,6 @@ def runs_in_onnx(network: Any) -> bool:
 
 
 def _is_same(new: Tensor, old: Tensor) -> bool:
-    if new.is_cpu and old.is_cpu and new.dtype == old.dtype == torch.float32:
-        return np.array_equal(new, old)  # PyTorch would wake its threads for each, which takes five times as long
     return new.device == old.device and torch.equal(new, old)
 
 

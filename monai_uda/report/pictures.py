@@ -66,6 +66,7 @@ def entropy_layer(levels: Iterable[np.ndarray]) -> Layer:
 
 
 def overlay(picture: np.ndarray, layers: Iterable[Layer]) -> Image.Image:
+    """Only the covered pixels are blended. Pillow's `paste` blends them all, and takes several times as long."""
     pixels = picture.reshape(-1, 3).copy()
     for opacity, colour in layers:
         covered = np.flatnonzero(opacity > 0)

@@ -44,11 +44,11 @@ def decide_trees(artery: np.ndarray, vein: np.ndarray) -> np.ndarray:
 
 def _nearest_stretches(lines: Centrelines, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each pixel: how far the nearest centreline is, the index of its stretch, and the vessel's radius there."""
-    points, shape = np.concatenate(lines.segments), lines.radius.shape
-    x, y = np.clip(np.rint(points), 0, np.array(shape[::-1]) - 1).astype(int).T
-    elsewhere = np.ones(shape, np.uint8)
+    points = np.concatenate(lines.segments)
+    x, y = lines.nearest_pixels(points)
+    elsewhere = np.ones(lines.radius.shape, np.uint8)
     elsewhere[y, x] = 0
-    labels = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
+    labels: np.ndarray = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
     point_of = np.zeros(len(points) + 1, int)
     point_of[labels[y, x]] = np.arange(len(points))
     nearest = point_of[labels[rows, columns]]
